@@ -1,0 +1,1 @@
+"""Speech restoration by concatenative resynthesis."""

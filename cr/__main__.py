@@ -1,0 +1,3 @@
+from cr.cli import main
+
+main(prog_name="cr")

@@ -1,0 +1,1 @@
+"""Rival systems that use no dictionary."""

@@ -1,0 +1,1 @@
+"""Seeded damage that stays sample-aligned with the clean signal."""

@@ -1,0 +1,1 @@
+"""Framing, spectra, features and pitch."""

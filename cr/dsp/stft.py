@@ -1,0 +1,56 @@
+"""The short-time Fourier transform and its inverse."""
+
+from functools import cache
+
+import numpy as np
+import scipy.fft
+
+from cr.dsp.framing import Framing
+
+WINDOW_TYPES = ("povey", "hanning", "hamming", "sine", "blackman", "rectangular")
+
+
+@cache
+def window(kind: str, length: int) -> np.ndarray:
+    """Kaldi's analysis windows."""
+    angle = 2 * np.pi * np.arange(length) / (length - 1)
+    hann = 0.5 - 0.5 * np.cos(angle)
+    shapes = {
+        "povey": hann**0.85,
+        "hanning": hann,
+        "hamming": 0.54 - 0.46 * np.cos(angle),
+        "sine": np.sin(angle / 2),
+        "blackman": 0.42 - 0.5 * np.cos(angle) + 0.08 * np.cos(2 * angle),
+        "rectangular": np.ones(length),
+    }
+    return shapes[kind].astype(np.float32)
+
+
+def stft(samples: np.ndarray, framing: Framing) -> np.ndarray:
+    """(frames, fft_size / 2 + 1) complex spectra under a Hann window."""
+    return scipy.fft.rfft(framing.frames(samples) * window("hanning", framing.window), framing.fft_size)
+
+
+def overlap_add(frames: np.ndarray, framing: Framing, length: int) -> np.ndarray:
+    """Sum (frames, window) into `length` samples, each frame at its place."""
+    hop, count = framing.hop, len(frames)
+    total = np.zeros((count + -(-framing.window // hop), hop), frames.dtype)
+    for part, start in enumerate(range(0, framing.window, hop)):
+        piece = frames[:, start : start + hop]
+        total[part : part + count, : piece.shape[1]] += piece
+    samples = np.zeros(length, frames.dtype)
+    covered = total.ravel()[-framing.offset :][:length]
+    samples[: len(covered)] = covered
+    return samples
+
+
+def istft(spectra: np.ndarray, framing: Framing, length: int) -> np.ndarray:
+    """The `length` samples whose STFT is nearest to `spectra`. Ends that only a window's tail covers fade out."""
+    taper = window("hanning", framing.window)
+    frames = scipy.fft.irfft(spectra, framing.fft_size)[:, : framing.window] * taper
+    weight = overlap_add(np.broadcast_to(taper**2, frames.shape), framing, length)
+    return overlap_add(frames, framing, length) / np.maximum(weight, 0.02)
+
+
+def power(spectra: np.ndarray) -> np.ndarray:
+    return spectra.real**2 + spectra.imag**2

@@ -1,0 +1,1 @@
+"""Stages that join files to the numerical packages."""

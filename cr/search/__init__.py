@@ -1,0 +1,1 @@
+"""Dictionary, candidates and Viterbi."""

@@ -1,0 +1,1 @@
+"""From a path of units to audio."""
