@@ -1,0 +1,165 @@
+"""Conditions: chains of effects, written as `room noise:snr=-6/0/6 opus:loss=0.1..0.3`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cr.degrade import codecs, filters, interference
+from cr.degrade.noise import excerpt, rms, scale_to_snr
+from cr.degrade.rooms import reverberate, simulated_response
+from cr.dsp.resample import fit_length, resample
+from cr.errors import CrError
+
+# effect -> parameter -> (default, lowest, highest)
+EFFECTS: dict[str, dict[str, tuple[float, float, float]]] = {
+    "clean": {},
+    "room": {},
+    "simulated_room": {},
+    "noise": {"snr": (0, -60, 100), "vary": (0, 0, 1)},
+    "generated_noise": {"snr": (0, -60, 100)},
+    "music": {"snr": (0, -60, 100)},
+    "babble": {"snr": (0, -60, 100), "talkers": (1, 1, 20)},
+    "band": {"low": (0, 0, 96000), "high": (4000, 100, 96000)},
+    "equalise": {"depth": (6, 0, 40)},
+    "gain": {"db": (0, -80, 40)},
+    "clip": {"at": (0.3, 0.001, 1)},
+    "amr": {"bitrate": (4750, 4750, 12200)},
+    "gsm": {},
+    "opus": {"bitrate": (6000, 500, 512000), "loss": (0, 0, 1), "complexity": (10, 0, 10)},
+    "other_voice": {},
+    "no_voice": {},
+}
+SIMULATED_ROOMS = 250
+VOICES = 300
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Each parameter is a list of ranges (low, high); a use draws one range, then a value in it."""
+
+    name: str
+    parameters: dict[str, list[tuple[float, float]]]
+    chance: float = 1.0
+
+    def draw(self, rng: np.random.Generator) -> dict[str, float]:
+        return {name: rng.uniform(*ranges[rng.integers(len(ranges))]) for name, ranges in self.parameters.items()}
+
+
+def _ranges(text: str, name: str, lowest: float, highest: float) -> list[tuple[float, float]]:
+    try:
+        ends = [[float(number) for number in choice.split("..", 1)] for choice in text.split("/")]
+    except ValueError:
+        ends = [[math.nan]]
+    if not all(lowest <= end[0] <= end[-1] <= highest for end in ends):
+        raise CrError(f"{name}={text}: expected a number, `a/b/c` or `a..b`, between {lowest:g} and {highest:g}")
+    return [(end[0], end[-1]) for end in ends]
+
+
+def parse_effect(text: str) -> Effect:
+    name, _, settings = text.partition(":")
+    if name not in EFFECTS:
+        raise CrError(f"unknown effect `{name}`: use {', '.join(EFFECTS)}")
+    known = {**EFFECTS[name], "chance": (1, 0, 1)}
+    parameters = {key: [(default, default)] for key, (default, _, _) in known.items()}
+    for setting in filter(None, settings.split(",")):
+        key, _, value = setting.partition("=")
+        if key not in known:
+            raise CrError(f"`{name}` has no parameter `{key}`: use {', '.join(known)}")
+        parameters[key] = _ranges(value, key, *known[key][1:])
+    chance = parameters.pop("chance")[0][0]
+    return Effect(name, parameters, chance)
+
+
+@dataclass
+class Sources:
+    """What damage is made from. Without `responses` or `noises`, simulated and generated ones serve."""
+
+    rate: int
+    responses: Sequence[np.ndarray] = ()
+    noises: Sequence[np.ndarray] = ()
+    speech: Sequence[np.ndarray] = ()
+    seed: int = 0  # picks the bank of simulated rooms and of other voices
+    _voices: dict[int, np.ndarray] = field(default_factory=dict)
+
+    def response(self, rng: np.random.Generator, simulated: bool = False) -> np.ndarray:
+        if simulated or not self.responses:
+            return simulated_response(self.seed * SIMULATED_ROOMS + int(rng.integers(SIMULATED_ROOMS)), self.rate)
+        return self.responses[rng.integers(len(self.responses))]
+
+    def noise(self, length: int, vary: bool, rng: np.random.Generator) -> np.ndarray:
+        """With `vary`, a recording is also sped up or slowed down, and coloured."""
+        if not self.noises:
+            return interference.generated_noise(length, self.rate, rng)
+        recording = self.noises[rng.integers(len(self.noises))]
+        if not vary:
+            return excerpt(recording, length, rng)
+        speed = rng.choice([0.7, 0.8, 0.9, 1.1, 1.25, 1.4])
+        noise = resample(excerpt(recording, int(length * speed) + 1, rng), self.rate * speed, self.rate)
+        return filters.equalise(fit_length(noise, length), self.rate, 9, rng)
+
+    def voice(self, length: int, rng: np.random.Generator) -> np.ndarray:
+        index = int(rng.integers(VOICES))
+        if index not in self._voices:
+            own = np.random.default_rng([self.seed, index])
+            speech = self.speech[own.integers(len(self.speech))]
+            speech = excerpt(speech, min(len(speech), 4 * self.rate), own)
+            self._voices[index] = interference.other_voice(speech, self.rate, own)
+        voice = excerpt(self._voices[index], length, rng)
+        return voice / np.float32(rms(voice))
+
+
+@dataclass
+class Damaged:
+    samples: np.ndarray
+    kind: str  # clean, damaged, or absent if the talker is not in it
+    snr: float | None  # of the first interference added
+
+
+def _interference(name: str, values: dict[str, float], length: int, sources: Sources, rng: np.random.Generator) -> np.ndarray:
+    if name == "noise":
+        return sources.noise(length, rng.random() < values["vary"], rng)
+    if name == "babble":
+        return np.sum([sources.voice(length, rng) for _ in range(round(values["talkers"]))], axis=0)
+    generate = interference.music if name == "music" else interference.generated_noise
+    return generate(length, sources.rate, rng)
+
+
+def damage(clean: np.ndarray, effects: Sequence[Effect], sources: Sources, rng: np.random.Generator) -> Damaged:
+    """Apply the effects in order. The result is as long as `clean`, aligned with it, and does not clip."""
+    samples, rate, kind, snr = clean, sources.rate, "clean", None
+    reference = None  # what an SNR refers to once the voice is gone
+    for effect in effects if len(clean) else ():
+        if rng.random() >= effect.chance:
+            continue
+        values = effect.draw(rng)
+        if kind == "clean" and effect.name not in ("clean", "gain"):
+            kind = "damaged"
+        match effect.name:
+            case "room" | "simulated_room":
+                samples = reverberate(samples, sources.response(rng, effect.name == "simulated_room"))
+            case "noise" | "generated_noise" | "music" | "babble":
+                noise = _interference(effect.name, values, len(samples), sources, rng)
+                samples = samples + scale_to_snr(noise, samples if reference is None else reference, values["snr"])
+                snr = values["snr"] if snr is None else snr
+            case "band":
+                samples = filters.band_limit(samples, rate, values["low"], values["high"])
+            case "equalise":
+                samples = filters.equalise(samples, rate, values["depth"], rng)
+            case "gain":
+                samples = samples * 10 ** (values["db"] / 20)
+            case "clip":
+                samples = filters.clip(samples, values["at"])
+            case "amr":
+                samples = codecs.amr(samples, rate, round(values["bitrate"]))
+            case "gsm":
+                samples = codecs.gsm(samples, rate)
+            case "opus":
+                bitrate, complexity = round(values["bitrate"]), round(values["complexity"])
+                samples = codecs.opus(samples, rate, bitrate, values["loss"], complexity, rng)
+            case "other_voice":
+                samples, kind = sources.voice(len(samples), rng) * rms(samples), "absent"
+            case "no_voice":
+                samples, kind, reference = np.zeros_like(samples), "absent", samples
+    return Damaged((samples / max(1.0, np.abs(samples).max(initial=0))).astype(np.float32), kind, snr)

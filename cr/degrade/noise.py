@@ -1,0 +1,23 @@
+"""Mixing at a signal-to-noise ratio."""
+
+import numpy as np
+
+
+def rms(samples: np.ndarray) -> float:
+    """Never quite zero, so that it can divide."""
+    return float(np.sqrt(np.square(samples, dtype=np.float64).sum() / max(len(samples), 1))) + 1e-12
+
+
+def excerpt(noise: np.ndarray, length: int, rng: np.random.Generator) -> np.ndarray:
+    """A random stretch, looped if need be. Stretches that fall in a recording's silence are drawn again."""
+    for _ in range(20):
+        start = rng.integers(len(noise) - length + 1 if len(noise) >= length else len(noise))
+        piece = noise.take(np.arange(start, start + length), mode="wrap")
+        if rms(piece) > 0.1 * rms(noise[::16]):
+            break
+    return piece
+
+
+def scale_to_snr(noise: np.ndarray, speech: np.ndarray, snr: float) -> np.ndarray:
+    """`noise` at `snr` dB below `speech`, both measured over their whole length."""
+    return noise * np.float32(rms(speech) / rms(noise) * 10 ** (-snr / 20))

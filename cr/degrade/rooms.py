@@ -1,0 +1,44 @@
+"""Reverberation by measured or simulated room responses."""
+
+from functools import cache
+
+import numpy as np
+import scipy.fft
+
+from cr.degrade.noise import rms
+
+IMAGE_ORDER = 16
+SOUND_SPEED = 343.0
+
+
+@cache
+def simulated_response(seed: int, rate: int) -> np.ndarray:
+    """A random shoebox room with RT60 0.15 to 0.75 s: image sources for the early part, decaying noise for the tail."""
+    import pyroomacoustics
+
+    rng = np.random.default_rng(seed)
+    size, rt60 = rng.uniform([3, 3, 2.4], [9, 7, 3.6]), rng.uniform(0.15, 0.75)
+    absorption = min(0.95, 0.161 / (2 * rt60 * (1 / size).sum()))  # Sabine's formula
+    pyroomacoustics.constants.set("num_threads", 1)  # the sum's rounding depends on the threads
+    room = pyroomacoustics.ShoeBox(size, fs=rate, materials=pyroomacoustics.Material(absorption), max_order=IMAGE_ORDER)
+    talker, other = rng.uniform(0.5, size - 0.5, (2, 3))
+    room.add_source(talker)
+    room.add_microphone(talker + rng.uniform(0.25, 1) * (other - talker))
+    room.compute_rir()
+
+    complete = int(rate * IMAGE_ORDER / np.linalg.norm(1 / size) / SOUND_SPEED)  # no image is missing before this
+    early, overlap = room.rir[0][0][:complete], complete // 4
+    decay = 10 ** (-3 * np.arange(int(rt60 * rate)) / rate / rt60)
+    tail = rng.standard_normal(len(decay)) * decay
+    return np.append(early, tail[overlap:] * early[-overlap:].std() / rms(tail[:overlap])).astype(np.float32)
+
+
+def reverberate(samples: np.ndarray, response: np.ndarray) -> np.ndarray:
+    """Convolve, keeping the level, the length, and the direct sound where it was."""
+    strength = np.abs(response)
+    onset = int(np.argmax(strength >= 0.5 * strength.max()))
+    direct = onset + int(strength[onset : onset + 4].argmax())
+    size = scipy.fft.next_fast_len(len(samples) + len(response), real=True)
+    wet = scipy.fft.irfft(scipy.fft.rfft(samples, size) * scipy.fft.rfft(response, size), size)
+    wet = wet[direct : direct + len(samples)]
+    return wet * (rms(samples) / rms(wet))

@@ -1,0 +1,26 @@
+"""The running level that makes features independent of loudness."""
+
+import numpy as np
+
+from cr.dsp.framing import Framing
+
+SPAN = 3.0  # seconds
+FLOOR = -13.0  # nats below the level: 56 dB
+
+
+def smooth(values: np.ndarray, seconds: float, framing: Framing) -> np.ndarray:
+    """(frames,) the mean under a Hann window of that length, which shrinks at the ends."""
+    reach = max(1, round(seconds * framing.rate / framing.hop / 2))
+    taper = np.hanning(2 * reach + 1)
+    total, weight = (np.convolve(v, taper)[reach:-reach] for v in (values, np.ones(len(values))))
+    return (total / weight).astype(np.float32)
+
+
+def running_level(log_mel: np.ndarray, framing: Framing) -> np.ndarray:
+    """(frames, 1) the log of the mean band power around each frame."""
+    return np.log(smooth(np.exp(log_mel).mean(1), SPAN, framing) + 1e-6)[:, None]
+
+
+def relative(log_mel: np.ndarray, level: np.ndarray) -> np.ndarray:
+    """Log-mel relative to a level, with a soft floor."""
+    return np.log(np.exp(log_mel - level) + np.float32(np.exp(FLOOR)))
