@@ -1,0 +1,1 @@
+"""Audio files, Kaldi tables, archives, data directories and option files."""
