@@ -7,9 +7,10 @@ entries that it would unpickle, nor a size that it would allocate on trust.
 import io
 import logging
 import math
+import os
 import re
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, Self
@@ -126,7 +127,7 @@ def read_entry(location: str) -> np.ndarray:
     return _take_range(array, ranged[2], location) if ranged else array
 
 
-def _scan(stream: IO[bytes], name: Path | str) -> Iterator[tuple[str, str]]:
+def scan_archive(stream: IO[bytes], name: Path | str) -> Iterator[tuple[str, str]]:
     """Each id, and what messages call its entry, with the stream left at the start of that entry."""
     seen = set()
     while (key := read_key(stream, name)) is not None:
@@ -149,7 +150,7 @@ def read_archive(rspecifier: str) -> Iterator[tuple[str, np.ndarray]]:
     with ExitStack() as stack:
         stream = stack.enter_context(open_input(name)) if "ark" in options else io.BytesIO()
         try:
-            for key, source in _scan(stream, name):
+            for key, source in scan_archive(stream, name):
                 yield key, _read_array(stream, source)
             with Failures() as failures:
                 for key, location in locations.items():
@@ -191,7 +192,7 @@ def open_archive(path: Path | str) -> Mapping[str, np.ndarray]:
         return _LazyArchive(path, read_table(path))
     locations = {}
     with open_input(path) as stream:
-        for key, source in _scan(stream, path):
+        for key, source in scan_archive(stream, path):
             locations[key] = f"{path.absolute()}:{stream.tell()}"
             _read_array(stream, source)
     return _LazyArchive(path, locations)
@@ -236,6 +237,13 @@ class ArchiveWriter:
         writer.ark, writer.scp = Path(ark).absolute(), None if scp is None else Path(scp)
         return writer
 
+    def protect(self, inputs: Iterable[Path | str | None]) -> None:
+        """Refuse to write over any of these files."""
+        outputs = [name for name in (self.ark, self.scp) if name and os.path.isfile(name)]
+        for path in inputs if outputs else ():
+            if path and os.path.isfile(path) and any(os.path.samefile(path, name) for name in outputs):
+                raise CrError(f"{path}: is an input; write to another file")
+
     def __enter__(self) -> Self:
         if self.scp and Path(self.scp).resolve() == Path(self.ark).resolve():
             raise CrError(f"{self.ark}: cannot be both the archive and its scp file")
@@ -264,5 +272,5 @@ class ArchiveWriter:
             self._stack.__exit__(kind, *error)
             return
         with self._stack:
-            if self.scp not in (None, "-") and Path(str(self.scp)).is_file():
-                Path(str(self.scp)).resolve().unlink()  # its offsets must never meet the new archive
+            if self.scp and os.path.isfile(self.scp):
+                Path(self.scp).resolve().unlink()  # its offsets must never meet the new archive

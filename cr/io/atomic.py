@@ -19,7 +19,7 @@ def _temporary_beside(path: Path) -> Path:
 
 @contextmanager
 def atomic_file(path: Path | str) -> Iterator[Path]:
-    """Yield a hidden path with the same suffix, renamed to `path` on success. Devices and FIFOs are written in place."""
+    """Yield a hidden path with the same suffix, renamed to `path` on success. A device is written in place."""
     if os.path.isdir(path):
         raise CrError(f"{path}: is a folder, where a file is to be written")
     if os.path.exists(path) and not os.path.isfile(path):

@@ -141,7 +141,7 @@ def read_audio(path: Path | str) -> tuple[np.ndarray, int]:
 class AudioWriter:
     """Writes mono audio block by block. The file appears when the `with` block ends without an error.
 
-    The format is 16-bit WAV unless the suffix names another that libsndfile writes. Samples past full scale are clipped.
+    The format is 16-bit WAV unless the suffix names another, such as .flac. Samples past full scale are clipped.
     """
 
     def __init__(self, path: Path | str, rate: int) -> None:

@@ -111,11 +111,7 @@ class DataDir:
 
     def table(self, name: str) -> Table | None:
         """The entries that a per-utterance table has for these utterances, or None if there is no such file."""
-        return self._select(name, self.ids) if (self.path / name).is_file() else None
-
-    def _select(self, name: str, keys: Iterable[str]) -> Table:
-        table = read_table(self.path / name)
-        return {key: table[key] for key in keys if key in table}
+        return _select(read_table(self.path / name), self.ids) if (self.path / name).is_file() else None
 
     @cached_property
     def text(self) -> Table | None:
@@ -144,14 +140,11 @@ class DataDir:
 
     def tables(self) -> dict[str, Table]:
         """Every table by file name, cut down to these utterances and their speakers and recordings."""
-        used = self.ids if self.segments is None else [self.segments[key].recording for key in self.ids]
-        keys = {"utterance": self.ids, "speaker": list(self.utt2spk.values()), "recording": used}
-        files = data_files(self.path)
-        tables = {name: self._select(name, keys[kind]) for name, kind in files.items() if kind in keys}
-        tables |= speaker_tables(self.utt2spk)
+        tables = {name: read_table(self.path / name) for name, kind in data_files(self.path).items() if kind != "whole"}
+        tables["utt2spk"] = self.utt2spk
         if self.recordings:
-            tables["wav.scp"] = {key: _scp_entry(self.recordings[key]) for key in used}
-        return tables
+            tables["wav.scp"] = {key: _scp_entry(source) for key, source in self.recordings.items()}
+        return select_tables(tables, self.ids)
 
     def notes(self) -> dict[str, bytes]:
         """The files that describe the whole directory, such as `synthetic`."""
@@ -183,7 +176,19 @@ def speaker_tables(utt2spk: Mapping[str, str]) -> dict[str, Table]:
     return {"utt2spk": dict(utt2spk), "spk2utt": {speaker: " ".join(keys) for speaker, keys in spoken.items()}}
 
 
-def _write_tables(path: Path, tables: Mapping[str, Mapping[str, object]], stale: Iterable[str]) -> None:
+def _select(table: Table, keys: Iterable[str]) -> Table:
+    return {key: table[key] for key in keys if key in table}
+
+
+def select_tables(tables: Mapping[str, Table], ids: list[str]) -> dict[str, Table]:
+    """Cut tables, by file name, down to some utterances and to their speakers and recordings."""
+    utt2spk = _select(tables["utt2spk"], ids)
+    used = [tables["segments"][key].split()[0] for key in ids] if "segments" in tables else ids
+    keys: dict[str | None, Iterable[str]] = {"utterance": ids, "speaker": utt2spk.values(), "recording": used}
+    return {name: _select(table, keys[kind_of(name)]) for name, table in tables.items()} | speaker_tables(utt2spk)
+
+
+def _write_tables(path: Path, tables: Mapping[str, Table], stale: Iterable[str]) -> None:
     """wav.scp goes first and comes back last, so that a directory with one is complete."""
     for name in ("wav.scp", *stale):
         (path / name).unlink(missing_ok=True)
@@ -192,12 +197,22 @@ def _write_tables(path: Path, tables: Mapping[str, Mapping[str, object]], stale:
 
 
 def save_tables(path: Path, tables: Mapping[str, Table], notes: Mapping[str, bytes]) -> None:
-    """Make these the only tables and notes of a folder that is new or cr's own."""
-    stale = data_files(claim_dir(path)).keys() - notes.keys()
+    """Make these the only tables of a folder that is new or cr's own."""
+    stale = [name for name in data_files(claim_dir(path)) if name not in notes and not name.endswith(".conf")]
     for name, content in notes.items():
         with atomic_file(path / name) as temporary:
             temporary.write_bytes(content)
     _write_tables(path, tables, stale)
+
+
+def make_tables(
+    wavs: Mapping[str, Path], utt2spk: Mapping[str, str], others: Mapping[str, Mapping[str, object] | None]
+) -> dict[str, Table]:
+    """The tables, by file name, of the utterances in `wavs`. Paths become absolute."""
+    given = {name: table for name, table in others.items() if table is not None}
+    tables = {name: {key: str(table[key]) for key in wavs if key in table} for name, table in given.items()}
+    tables |= speaker_tables({key: utt2spk.get(key, key) for key in wavs})
+    return tables | {"wav.scp": {key: _scp_entry(Path(wav)) for key, wav in wavs.items()}}
 
 
 def write_data_dir(
@@ -207,17 +222,12 @@ def write_data_dir(
     text: Mapping[str, str] | None = None,
     tables: Mapping[str, Mapping[str, object]] | None = None,
 ) -> None:
-    """Write the tables of the utterances in `wavs`, with absolute paths, into a folder that the caller has claimed."""
-    given = {**(tables or {}), **({} if text is None else {"text": text})}
-    written: dict[str, Mapping[str, object]] = {
-        name: {key: table[key] for key in wavs if key in table} for name, table in given.items()
-    }
-    written |= speaker_tables({key: (utt2spk or {}).get(key, key) for key in wavs})
-    written["wav.scp"] = {key: _scp_entry(Path(wav)) for key, wav in wavs.items()}
+    """Write the tables of the utterances in `wavs` into a folder that the caller has claimed."""
+    written = make_tables(wavs, utt2spk or {}, {"text": text, **(tables or {})})
     _write_tables(Path(path), written, stale=("segments", "text"))
 
 
 def wav_path(folder: Path | str, utterance: str) -> Path:
-    """`<folder>/<id>.wav`. A slash or a leading dot is percent-encoded, so the file is visible and inside the folder."""
+    """`<folder>/<id>.wav`. A slash or a leading dot is percent-encoded, to keep the file visible and inside."""
     name = re.sub(r"^\.|[/\0]|%(?=2[5EF]|00)", lambda match: f"%{ord(match[0]):02X}", utterance)
     return Path(folder) / f"{name}.wav"

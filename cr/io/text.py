@@ -45,6 +45,11 @@ def split_entry(line: str) -> tuple[str, str]:
     return key, "".join(value)
 
 
+def read_ids(path: Path) -> list[str]:
+    """The first field of each line."""
+    return [split_entry(line)[0] for _, line in read_lines(path)]
+
+
 def parse_table(lines: Lines, source: Path | str) -> dict[str, str]:
     table: dict[str, str] = {}
     for number, line in lines:

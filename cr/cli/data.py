@@ -1,0 +1,88 @@
+from pathlib import Path
+
+import click
+
+from cr.errors import CrError
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.group()
+def command() -> None:
+    """Check and rearrange data directories, with the arguments of Kaldi's utils/."""
+
+
+@command.command()
+@click.option("--no-feats", is_flag=True, help="Do not require feats.scp.")
+@click.option("--no-text", is_flag=True, help="Do not require text.")
+@click.option("--no-wav", is_flag=True, help="Do not require wav.scp.")
+@click.option("--no-spk-sort", is_flag=True, help="Allow speakers whose order differs from their utterances'.")
+@click.argument("data", type=FOLDER)
+def validate(data: Path, no_feats: bool, no_text: bool, no_wav: bool, no_spk_sort: bool) -> None:
+    """Check that the tables are sorted and agree, as Kaldi needs."""
+    from cr.io import datatools
+
+    required = [
+        name for name, waived in {"wav.scp": no_wav, "text": no_text, "feats.scp": no_feats}.items() if not waived
+    ]
+    click.echo(f"{data}: is valid, with {datatools.validate(data, required, not no_spk_sort)} utterances")
+
+
+@command.command()
+@click.argument("data", type=FOLDER)
+def fix(data: Path) -> None:
+    """Sort the tables and keep the utterances that all have. The old files go to DATA/.backup."""
+    from cr.io import datatools
+
+    kept, known = datatools.fix(data)
+    click.echo(f"{data}: kept {kept} of {known} utterances")
+
+
+@command.command()
+@click.option("--first", "how", flag_value="first", help="The first COUNT.")
+@click.option("--last", "how", flag_value="last", help="The last COUNT.")
+@click.option("--shortest", "how", flag_value="shortest", help="The COUNT shortest.")
+@click.option("--per-spk", "how", flag_value="per-spk", help="COUNT of each speaker.")
+@click.option("--speakers", "how", flag_value="speakers", help="Whole speakers, until there are COUNT utterances.")
+@click.option("--utt-list", type=FILE, help="The utterances in this file, in place of COUNT.")
+@click.option("--spk-list", type=FILE, help="The speakers in this file, in place of COUNT.")
+@click.argument("source", type=FOLDER)
+@click.argument("count", nargs=-1, type=click.IntRange(1), metavar="[COUNT]")
+@click.argument("dest", type=click.Path(path_type=Path))
+def subset(
+    source: Path, count: tuple[int, ...], dest: Path, how: str | None, utt_list: Path | None, spk_list: Path | None
+) -> None:
+    """Copy some utterances, by default COUNT evenly spread ones."""
+    from cr.io import datatools
+    from cr.io.datadir import DataDir
+
+    if len(count) + bool(utt_list) + bool(spk_list) != 1 or (how and not count):
+        raise CrError("give one of COUNT, --utt-list and --spk-list")
+    data, listing = DataDir.load(source), utt_list or spk_list
+    ids = datatools.listed(data, listing, bool(spk_list)) if listing else datatools.choose(data, count[0], how)
+    data.subset(ids).save(dest)
+    click.echo(f"{dest}: {len(ids)} of {len(data.ids)} utterances")
+
+
+@command.command()
+@click.option("--per-utt", is_flag=True, help="Divide speakers too, and write DATA/split<COUNT>utt.")
+@click.argument("data", type=FOLDER)
+@click.argument("count", type=click.IntRange(1))
+def split(data: Path, count: int, per_utt: bool) -> None:
+    """Write DATA/split<COUNT>/{1..COUNT}, keeping each speaker in one part."""
+    from cr.io import datatools
+    from cr.io.datadir import DataDir
+
+    click.echo(f"{datatools.split(DataDir.load(data), count, per_utt)}: {count} parts")
+
+
+@command.command()
+@click.argument("dest", type=click.Path(path_type=Path))
+@click.argument("sources", nargs=-1, required=True, type=FOLDER)
+def combine(dest: Path, sources: tuple[Path, ...]) -> None:
+    """Join directories, keeping the tables that all of them have."""
+    from cr.io import datatools
+    from cr.io.datadir import DataDir
+
+    click.echo(f"{dest}: {datatools.combine([DataDir.load(source) for source in sources], dest)} utterances")

@@ -1,0 +1,70 @@
+from pathlib import Path
+
+import click
+
+from cr.errors import CrError
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+corpus_argument = click.argument("corpus", type=FOLDER)
+out_argument = click.argument("out", type=click.Path(file_okay=False, path_type=Path))
+speaker_option = click.option("--speaker", type=int, help="The talker's number.  [default: the only one, or else 3]")
+
+
+def _report(out: Path, sizes: dict[str, int]) -> None:
+    for name, size in sizes.items():
+        click.echo(f"{out / name}: {size} utterances")
+
+
+@click.group()
+def command() -> None:
+    """Turn a corpus into the data directories OUT/{train,devel,test}."""
+
+
+@command.command()
+@corpus_argument
+@out_argument
+@speaker_option
+def grid(corpus: Path, out: Path, speaker: int | None) -> None:
+    """One talker of GRID, from files such as s1/bbaf2n.wav."""
+    from cr.corpora.grid import prepare_grid
+
+    _report(out, prepare_grid(corpus, out, speaker))
+
+
+@command.command()
+@corpus_argument
+@out_argument
+@click.option("--grid", "grid_dir", type=FOLDER, help="GRID, for the clean devel and test audio that CHiME-2 lacks.")
+@speaker_option
+def chime2(corpus: Path, out: Path, grid_dir: Path | None, speaker: int | None) -> None:
+    """One talker of CHiME-2 track 1, with OUT/<set>_reverberated and OUT/<set>_isolated."""
+    from cr.corpora.chime2 import prepare_chime2
+
+    _report(out, prepare_chime2(corpus, out, grid_dir, speaker))
+
+
+@command.command()
+@corpus_argument
+@out_argument
+@click.option("--test-list", type=FILE, help="The names of the test prompts.  [default: 30 seeded sentences]")
+@click.option("--exclude-list", type=FILE, help="Names to keep out of train and devel.")
+def prompts(corpus: Path, out: Path, test_list: Path | None, exclude_list: Path | None) -> None:
+    """The Asterisk prompts, as `cr download prompts` leaves them."""
+    try:
+        from cr.corpora.prompts import prepare_prompts
+    except ModuleNotFoundError as error:
+        raise CrError(f"{error.name} is missing; install cr with its extra, as cr[prompts]") from error
+
+    _report(out, prepare_prompts(corpus, out, test_list, exclude_list))
+
+
+@command.command()
+@corpus_argument
+@out_argument
+@click.option("--text", type=FILE, help="Transcripts: an id and its words on each line.")
+def folder(corpus: Path, out: Path, text: Path | None) -> None:
+    """A folder of audio, or a Kaldi data directory."""
+    from cr.corpora.folder import prepare_folder
+
+    _report(out, prepare_folder(corpus, out, text))

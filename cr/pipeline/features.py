@@ -1,0 +1,81 @@
+"""Features of whole data directories."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from cr.dsp.features import FbankOptions, MfccOptions, fbank, mfcc
+from cr.errors import CrError
+from cr.io.archive import ArchiveWriter, read_script, scan_archive
+from cr.io.datadir import DataDir
+from cr.io.failures import Failures
+from cr.io.options import flag, parse_options
+from cr.io.recordings import read_riff
+from cr.io.streams import open_input, parse_rspecifier
+
+FEATURE_TYPES = {"fbank": FbankOptions, "mfcc": MfccOptions}
+FRAMES_AT_ONCE = 4096
+# Further options of Kaldi's programs, which its configuration files may hold. Audio is always resampled,
+# and the rest are accepted only with their defaults.
+NO_EFFECT = {"allow_downsample", "allow_upsample", "print_args", "verbose"}
+FIXED = {
+    "htk_compat": "false",
+    "raw_energy": "true",
+    "round_to_power_of_two": "true",
+    "subtract_mean": "false",
+    "use_log_fbank": "true",
+    "use_power": "true",
+}
+
+
+def feature_options(kind: str, values: Mapping[str, str], source: Path | str) -> FbankOptions:
+    """The options of compute-fbank-feats or compute-mfcc-feats, for a `kind` of fbank or mfcc."""
+    for name, default in FIXED.items():
+        if values.get(name, default).lower() != default:
+            raise CrError(f"{source}: {flag(name)} can only be {default}")
+    own = {name: value for name, value in values.items() if name not in NO_EFFECT and name not in FIXED}
+    return parse_options(FEATURE_TYPES[kind], own, source)
+
+
+def features_of(samples: np.ndarray, options: FbankOptions) -> np.ndarray:
+    """(frames, dimensions), computed a stretch at a time so that a long recording needs little more than itself."""
+    hop, margin = options.framing.hop, options.framing.window // options.framing.hop + 1
+    parts = []
+    for first in range(0, max(1, options.framing.count(len(samples))), FRAMES_AT_ONCE):
+        lead = min(first, margin)
+        stretch = samples[(first - lead) * hop : (first + FRAMES_AT_ONCE + margin) * hop]
+        features = mfcc(stretch, options) if isinstance(options, MfccOptions) else fbank(stretch, options)
+        parts.append(features[lead : lead + FRAMES_AT_ONCE])
+    return np.concatenate(parts)
+
+
+def compute_features(data: DataDir, options: FbankOptions, writer: ArchiveWriter) -> None:
+    """Write one matrix per utterance, resampling to the options' rate. Bad audio is reported after the rest is done."""
+    with Failures() as failures:
+        for utterance in tqdm(data.ids, "features", unit="utt", disable=None, delay=2):
+            features = None
+            with failures.guard(utterance):
+                features = features_of(data.audio(utterance, options.framing.rate)[0], options)
+            if features is not None:
+                writer.write(utterance, features)
+
+
+@contextmanager
+def open_wav_table(rspecifier: str, segments: Path | None = None) -> Iterator[DataDir]:
+    """The audio of `scp:wav.scp`, or of an archive of WAV files such as extract-segments writes."""
+    options, name = parse_rspecifier(rspecifier)
+    if "scp" in options:
+        yield DataDir.of(Path(name), read_script(name), segments)
+        return
+    with tempfile.NamedTemporaryFile(suffix=".ark") as spool:
+        locations = {}
+        with open_input(name) as stream:
+            for key, source in scan_archive(stream, name):
+                locations[key] = f"{spool.name}:{spool.tell()}"
+                spool.write(read_riff(stream, source))
+        spool.flush()
+        yield DataDir.of(Path(name), locations, segments)

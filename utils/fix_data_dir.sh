@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Sort a data directory's tables and keep the utterances that all of them have.
+# Usage: utils/fix_data_dir.sh DATA
+if [ -f path.sh ]; then
+  # shellcheck source=/dev/null
+  . ./path.sh
+fi
+exec cr data fix "$@"
