@@ -1,0 +1,1 @@
+"""Analysis-by-synthesis: masked features repaired with a recogniser as the prior."""

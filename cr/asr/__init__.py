@@ -1,0 +1,1 @@
+"""A GMM-HMM recogniser: lexicon, grammar, decoding graph, training, alignment and lattices."""

@@ -1,0 +1,90 @@
+"""Mixtures of diagonal Gaussians, one for each pdf."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+FRAMES_PER_GAUSSIAN = 40
+PRIOR_FRAMES = 5.0  # the weight of a pdf's earlier variance in its next estimate
+VARIANCE_FLOOR = 0.05  # of the variance of all frames
+MAX_CELLS = 1 << 22  # frames times Gaussians scored at once
+
+
+def soft_maximum(scores: np.ndarray, axis: int) -> tuple[np.ndarray, np.ndarray]:
+    """Log-sum-exp along an axis, and its gradient. SciPy's takes ten times as long on arrays this small."""
+    top = scores.max(axis, keepdims=True)
+    shares = np.exp(np.maximum(scores - top, -60))  # denormal numbers are slow
+    total = shares.sum(axis, keepdims=True)
+    return (top + np.log(total)).squeeze(axis), shares / total
+
+
+def _moments(features: np.ndarray) -> np.ndarray:
+    return np.column_stack([features, features**2, np.ones(len(features), features.dtype)])
+
+
+def _natural(weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """(..., 2 * dimensions + 1) the coefficients that turn a frame's moments into a Gaussian's weighted log density."""
+    constant = np.log(weights, np.full_like(weights, -1e30), where=weights > 0)
+    constant -= 0.5 * (np.log(2 * np.pi * variances) + means**2 / variances).sum(-1)
+    return np.concatenate([means / variances, -0.5 / variances, constant[..., None]], -1)
+
+
+@dataclass(frozen=True)
+class Gmm:
+    weights: np.ndarray  # (pdfs, Gaussians), zero for unused ones
+    means: np.ndarray  # (pdfs, Gaussians, dimensions)
+    variances: np.ndarray  # (pdfs, Gaussians, dimensions)
+
+    @classmethod
+    def flat(cls, features: np.ndarray, num_pdfs: int, size: int) -> "Gmm":
+        """Every pdf as the one Gaussian of all (frames, dimensions) features, with room for `size`."""
+        weights = np.tile(np.eye(1, size, dtype=np.float32), (num_pdfs, 1))
+        mean, variance = features.mean(0), features.var(0) + 1e-6
+        return cls(weights, np.tile(mean, (num_pdfs, size, 1)), np.tile(variance, (num_pdfs, size, 1)))
+
+    @property
+    def num_pdfs(self) -> int:
+        return len(self.weights)
+
+    @cached_property
+    def coefficients(self) -> np.ndarray:
+        """(Gaussians, pdfs, 2 * dimensions + 1)."""
+        used = np.flatnonzero(self.weights.any(0))
+        return np.ascontiguousarray(_natural(self.weights, self.means, self.variances).transpose(1, 0, 2)[used])
+
+    def select(self, pdfs: list[int]) -> "Gmm":
+        return Gmm(self.weights[pdfs], self.means[pdfs], self.variances[pdfs])
+
+    def loglikes(self, features: np.ndarray, pdfs: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """(frames, pdfs) for (frames, dimensions) features."""
+        coefficients = self.coefficients[:, pdfs]
+        size, count, width = coefficients.shape
+        moments = _moments(features.astype(coefficients.dtype))
+        parts = np.array_split(moments, 1 + len(features) * size * count // MAX_CELLS)
+        scores = ((part @ coefficients.reshape(-1, width).T).reshape(len(part), size, count) for part in parts)
+        return np.concatenate([soft_maximum(part, 1)[0] for part in scores])
+
+    def reestimate(self, features: np.ndarray, pdfs: np.ndarray, size: int, rng: np.random.Generator) -> "Gmm":
+        """Fit each pdf to the frames that are aligned to it, first splitting Gaussians up to `size` as data allow."""
+        new = self.select(list(range(self.num_pdfs)))
+        floor, dimensions = VARIANCE_FLOOR * features.var(0) + 1e-6, features.shape[1]
+        for pdf, frames in enumerate(np.split(np.argsort(pdfs, kind="stable"), np.bincount(pdfs).cumsum()[:-1])):
+            if len(frames) < 3:
+                continue
+            moments = _moments(features[frames])
+            weights, means, variances = new.weights[pdf], new.means[pdf], new.variances[pdf]
+            while np.count_nonzero(weights) < min(size, len(frames) // FRAMES_PER_GAUSSIAN):
+                heavy, free = weights.argmax(), weights.argmin()
+                shift = 0.2 * np.sqrt(variances[heavy]) * rng.standard_normal(dimensions)
+                weights[[heavy, free]], variances[free] = weights[heavy] / 2, variances[heavy]
+                means[[heavy, free]] = means[heavy] + [shift, -shift]
+            for _ in range(1 if size == 1 else 3):
+                totals = soft_maximum(_natural(weights, means, variances) @ moments.T, 0)[1] @ moments
+                counts = totals[:, -1:]
+                means[:] = totals[:, :dimensions] / counts
+                scatter = totals[:, dimensions:-1] - counts * means**2
+                variances[:] = np.maximum((scatter + PRIOR_FRAMES * variances) / (counts + PRIOR_FRAMES), floor)
+                weights[:] = np.where(counts >= min(FRAMES_PER_GAUSSIAN / 4, counts.max()), counts, 0)[:, 0]
+                weights /= weights.sum()
+        return new

@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import click
+
+from cr.errors import CrError
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("data", type=click.Path(path_type=Path))
+@click.argument("out_dir", type=click.Path(path_type=Path))
+@click.option("--lexicon", type=FILE, help="Pronunciations, a word and its phones on each line.  [default: CMUdict]")
+@click.option("--lm", type=FILE, help="An ARPA model or a slot grammar.  [default: estimated from the text]")
+@click.option("--ctm", type=FILE, help="Word times to keep.")
+@click.option("--feats-config", type=FILE, help="Feature options whose frames to label.  [default: 32 ms every 16 ms]")
+@click.option("--cmvn", type=click.Choice(["speaker", "utterance"]), default="speaker", show_default=True)
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@click.option("--check", type=click.Path(exists=True, path_type=Path), help="Compare with a CTM or GRID's alignments.")
+def command(
+    data: Path,
+    out_dir: Path,
+    lexicon: Path | None,
+    lm: Path | None,
+    ctm: Path | None,
+    feats_config: Path | None,
+    cmvn: str,
+    seed: int,
+    check: Path | None,
+) -> None:
+    """Train a GMM-HMM on transcribed speech, and align it.
+
+    Writes ali.{ark,scp}, ctm, graph.safetensors and recogniser.safetensors into OUT_DIR.
+    """
+    import numpy as np
+
+    from cr.dsp.features import MfccOptions
+    from cr.io.datadir import DataDir
+    from cr.io.options import load_options
+    from cr.pipeline.align import DEFAULT_FRAMING, align, boundary_errors, read_reference_times
+
+    framing = load_options(MfccOptions, feats_config).framing if feats_config else DEFAULT_FRAMING
+    reference = read_reference_times(check) if check else {}
+    words = align(DataDir.load(data), out_dir, framing, lexicon, lm, ctm, cmvn == "speaker", seed)
+    if check:
+        late = 1000 * boundary_errors(words, reference)
+        if not late.size:
+            raise CrError(f"{check}: has the words of no utterance of {data}")
+        errors, offset = np.abs(late), np.median(late)
+        click.echo(
+            f"{errors.size} word boundaries: median error {np.median(errors):.0f} ms, mean {errors.mean():.0f} ms, "
+            f"{np.mean(errors <= 20):.1%} within 20 ms, {np.mean(errors <= 50):.1%} within 50 ms; "
+            f"median error {np.median(np.abs(late - offset)):.0f} ms around an offset of {offset:+.0f} ms"
+        )
