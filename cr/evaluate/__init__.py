@@ -1,0 +1,1 @@
+"""Metrics, tables of results and the report."""

@@ -1,0 +1,85 @@
+"""The report's pictures, as PNG bytes."""
+
+import io
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cr.dsp.framing import Framing
+from cr.dsp.stft import power, stft
+
+RANGE_DB = 70
+OVERVIEW_ROWS = 160
+MARGIN_UNITS = 6
+PATH_COLOUR = "#e8340c"
+
+
+def _png(figure: Figure) -> bytes:
+    stream = io.BytesIO()
+    figure.savefig(stream, format="png", dpi=100)
+    return stream.getvalue()
+
+
+def spectrogram(samples: np.ndarray, rate: int) -> bytes:
+    """The 70 dB below the signal's own peak."""
+    framing = Framing(rate, rate // 40, rate // 160)
+    samples = np.pad(samples, (0, max(0, framing.window - len(samples))))
+    levels = 10 * np.log10(power(stft(samples, framing)) + 1e-12)
+    top = max(levels.max(), RANGE_DB - 120)
+    figure = Figure((3.8, 2.2))
+    axes = figure.add_axes((0.12, 0.2, 0.86, 0.76), xlabel="time (s)", ylabel="kHz")
+    extent = (0, len(samples) / rate, 0, rate / 2000)
+    axes.imshow(levels.T, "magma", origin="lower", aspect="auto", extent=extent, vmin=top - RANGE_DB, vmax=top)
+    return _png(figure)
+
+
+def pool_affinities(scores: np.ndarray, rows: np.ndarray, height: int) -> np.ndarray:
+    """(height, frames) the best of the (frames, K) scores that fall in each row, or NaN. Row -1 is left out."""
+    image = np.full((height + 1, len(scores)), np.nan, np.float32)
+    np.fmax.at(image, (rows, np.arange(len(scores))[:, None]), scores)
+    return image[:-1]
+
+
+def neighbourhood(path: np.ndarray) -> np.ndarray:
+    """The units on the path and near it. Stretches of the dictionary stay whole, in the order of their first use."""
+    near = np.unique(path[path >= 0][:, None] + np.arange(-MARGIN_UNITS, MARGIN_UNITS + 1))
+    near = near[near >= 0]
+    stretches = np.split(near, np.flatnonzero(np.diff(near) > 1) + 1)
+    return np.concatenate(sorted(stretches, key=lambda stretch: int(np.isin(path, stretch).argmax())))
+
+
+def _draw_path(axes: Axes, path: np.ndarray, heights: np.ndarray) -> None:
+    """A line for each run of consecutive units, and a dot where it starts."""
+    frames, heights = np.arange(len(path), dtype=float), np.where(path >= 0, heights, np.nan)
+    joins = np.flatnonzero(np.diff(path) != 1) + 1
+    axes.plot(np.insert(frames, joins, np.nan), np.insert(heights, joins, np.nan), color=PATH_COLOUR, linewidth=1.2)
+    starts = np.append(0, joins)
+    axes.plot(frames[starts], heights[starts], "o", color=PATH_COLOUR, markersize=2.5)
+
+
+def path_over_affinities(scores: np.ndarray, units: np.ndarray, path: np.ndarray) -> bytes:
+    """The (frames,) path over the (frames, K) scores of `units`, across the whole dictionary and close up."""
+    scores = np.where(np.isfinite(scores) & (units >= 0), scores, np.nan)
+    scores -= np.fmax.reduce(scores, axis=1, keepdims=True)
+    units = units.astype(np.int64).clip(0)
+    size = int(max(units.max(), path.max())) + 1
+    near = neighbourhood(path)
+    row_of = np.full(size + MARGIN_UNITS, -1)
+    row_of[near] = np.arange(len(near))
+    height = min(OVERVIEW_ROWS, size)
+    overview = pool_affinities(scores, units * height // size, height)
+    close_up = pool_affinities(scores, row_of[units], max(len(near), 1))
+
+    figure = Figure((11.5, 3.6))
+    left, right = figure.subplots(1, 2, gridspec_kw={"left": 0.08, "right": 1, "bottom": 0.14, "top": 0.92})
+    colours, lowest = colormaps["Blues"].with_extremes(bad="white"), min(np.nanpercentile(overview, 2), -1e-6)
+    for axes, image, top, heights in ((left, overview, size, path), (right, close_up, len(close_up), row_of[path])):
+        extent = (-0.5, len(path) - 0.5, -0.5, top - 0.5)
+        shown = axes.imshow(image, colours, origin="lower", aspect="auto", extent=extent, vmin=lowest, vmax=0)
+        _draw_path(axes, path, heights)
+    left.set(title="The whole dictionary", xlabel="input frame", ylabel="unit")
+    right.set(title="Close up", xlabel="input frame", ylabel="units near the path, in order of use", yticks=[])
+    figure.colorbar(shown, ax=[left, right], pad=0.015, fraction=0.09, label="affinity less the frame's best")
+    return _png(figure)

@@ -1,0 +1,113 @@
+"""Per-utterance scores, their means with 95% intervals, and the scores.json that holds both."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+import scipy.special
+
+from cr.errors import CrError
+from cr.io.atomic import atomic_file
+
+VERSION = 1
+
+
+@dataclass
+class Utterance:
+    """A score is None where it is undefined.
+
+    `weights` holds the number of words or characters behind an error rate. `packs` names, for a score that several
+    utterances got together, the first of them.
+    """
+
+    reference: str
+    snr: float | None = None
+    text: str | None = None
+    heard: str | None = None
+    scores: dict[str, float | None] = field(default_factory=dict)
+    weights: dict[str, int] = field(default_factory=dict)
+    packs: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The 95% interval is `mean` plus or minus `margin`. `count` utterances have a value, and `missing` do not."""
+
+    mean: float | None
+    margin: float | None
+    count: int
+    missing: int
+
+
+def estimate(utterances: dict[str, Utterance], metric: str) -> Estimate:
+    """A weighted mean with Student's interval, in which the utterances of one pack are one observation."""
+    rows = {key: row for key, row in utterances.items() if row.scores.get(metric) is not None}
+    missing = len(utterances) - len(rows)
+    if not rows:
+        return Estimate(None, None, 0, missing)
+    values = np.array([row.scores[metric] for row in rows.values()])
+    weights = np.array([row.weights.get(metric, 1) for row in rows.values()])
+    _, packs = np.unique([row.packs.get(metric, key) for key, row in rows.items()], return_inverse=True)
+    mean = float(np.average(values, weights=weights))
+    residuals = np.bincount(packs, weights * (values - mean)) / weights.sum()
+    if (n := len(residuals)) == 1:
+        return Estimate(mean, None, len(rows), missing)
+    error = np.sqrt(n / (n - 1) * np.sum(residuals**2))
+    return Estimate(mean, float(scipy.special.stdtrit(n - 1, 0.975) * error), len(rows), missing)
+
+
+def group_by_snr(utterances: dict[str, Utterance]) -> dict[float | None, dict[str, Utterance]]:
+    """By SNR to the nearest dB, rising, with the utterances that have none last."""
+    groups: dict[float | None, dict[str, Utterance]] = {}
+    for key, row in sorted(utterances.items(), key=lambda item: (item[1].snr is None, round(item[1].snr or 0))):
+        groups.setdefault(None if row.snr is None else round(row.snr), {})[key] = row
+    return groups
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One set's scores. `available` counts its utterances, of which `utterances` may hold only some."""
+
+    recogniser: str | None
+    hardware: str
+    available: int
+    mean: dict[str, Estimate]
+    by_snr: dict[str, dict[str, Estimate]]
+    utterances: dict[str, Utterance]
+
+    @classmethod
+    def summarise(
+        cls,
+        utterances: dict[str, Utterance],
+        metrics: Sequence[str],
+        recogniser: str | None,
+        hardware: str,
+        available: int,
+    ) -> "Scores":
+        def means(rows: dict[str, Utterance]) -> dict[str, Estimate]:
+            return {metric: estimate(rows, metric) for metric in metrics}
+
+        by_snr = {str(snr): means(rows) for snr, rows in group_by_snr(utterances).items() if snr is not None}
+        return cls(recogniser, hardware, available, means(utterances), by_snr, utterances)
+
+    def save(self, path: Path) -> None:
+        with atomic_file(path) as temporary:
+            temporary.write_text(json.dumps({"version": VERSION, **asdict(self)}, indent=1, allow_nan=False) + "\n")
+
+    @classmethod
+    def load(cls, path: Path) -> "Scores":
+        def means(stored: dict[str, dict]) -> dict[str, Estimate]:
+            return {metric: Estimate(**fields) for metric, fields in stored.items()}
+
+        try:
+            stored = json.loads(path.read_bytes())
+            if (version := stored.pop("version")) != VERSION:
+                raise CrError(f"{path}: has format version {version}, not {VERSION}; score again")
+            stored["mean"] = means(stored["mean"])
+            stored["by_snr"] = {snr: means(group) for snr, group in stored["by_snr"].items()}
+            stored["utterances"] = {key: Utterance(**row) for key, row in stored["utterances"].items()}
+            return cls(**stored)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise CrError(f"{path}: is not a whole file from `cr score`; score again") from error

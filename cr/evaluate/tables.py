@@ -1,0 +1,77 @@
+"""Tables of results, as text cells that Markdown and HTML share."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from cr.evaluate.summary import Estimate, Scores
+
+INPUT, CLEAN = "input", "clean"
+METRICS = {  # heading and decimals
+    "words": ("Words %", 1),
+    "keywords": ("Keywords %", 1),
+    "wer": ("WER %", 1),
+    "cer": ("CER %", 1),
+    "ovrl": ("DNSMOS OVRL", 2),
+    "p808": ("DNSMOS P808", 2),
+    "estoi": ("ESTOI", 3),
+    "pesq": ("PESQ", 2),
+    "lsd": ("LSD dB", 2),
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `labels` columns hold names, and the others numbers."""
+
+    header: list[str]
+    rows: list[list[str]]
+    labels: int
+
+
+def format_estimate(metric: str, value: Estimate | None) -> str:
+    if value is None:
+        return "–"
+    decimals = METRICS[metric][1]
+    text = "–" if value.mean is None else f"{value.mean:.{decimals}f}"
+    text += "" if value.margin is None else f" ± {value.margin:.{decimals}f}"
+    return text + (f" ({value.missing} missing)" if value.missing else "")
+
+
+def describe(values: Mapping[str, float | None]) -> str:
+    """Scores on one line."""
+    return ", ".join(
+        f"{heading} " + ("missing" if values[metric] is None else f"{values[metric]:.{decimals}f}")
+        for metric, (heading, decimals) in METRICS.items()
+        if metric in values
+    )
+
+
+def _table(labels: list[str], rows: Sequence[tuple[list[str], dict[str, Estimate]]]) -> Table:
+    metrics = [metric for metric in METRICS if any(metric in means for _, means in rows)]
+    cells = []
+    for names, means in rows:
+        size = max(value.count + value.missing for value in means.values())
+        cells.append([*names, str(size), *(format_estimate(metric, means.get(metric)) for metric in metrics)])
+    return Table([*labels, "Utterances", *(METRICS[metric][0] for metric in metrics)], cells, len(labels))
+
+
+def condition_tables(systems: Mapping[str, Scores]) -> list[Table]:
+    """One condition's systems side by side and, if there are several SNRs, the same for each."""
+    tables = [_table(["System"], [([name], scores.mean) for name, scores in systems.items()])]
+    snrs = sorted({snr for scores in systems.values() for snr in scores.by_snr}, key=float)
+    if len(snrs) > 1:
+        rows = [([snr, name], s.by_snr[snr]) for snr in snrs for name, s in systems.items() if snr in s.by_snr]
+        clean = [(["–", CLEAN], systems[CLEAN].mean)] if CLEAN in systems else []
+        tables.append(_table(["SNR dB", "System"], rows + clean))
+    return tables
+
+
+def escape_markdown(text: str) -> str:
+    """An underscore inside a word means nothing to Markdown, and is left alone."""
+    return re.sub(r"[\\`*\[\]<>|&$~]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(text.split()))
+
+
+def markdown_table(table: Table) -> str:
+    rule = ["---"] * table.labels + ["---:"] * (len(table.header) - table.labels)
+    return "\n".join(f"| {' | '.join(map(escape_markdown, row))} |" for row in [table.header, rule, *table.rows])
