@@ -1,0 +1,1 @@
+"""Listening tests in the browser: MUSHRA for quality, transcription for intelligibility."""

@@ -1,0 +1,41 @@
+import { Player } from "./player.js";
+import { remaining, save, send, state } from "./trial.js";
+
+const [entry] = state;
+const button = document.getElementById("play");
+const typed = document.getElementById("typed");
+const player = new Player(false, draw);
+
+function draw() {
+  button.textContent = entry.plays ? "Play again" : "Play";
+  button.setAttribute("aria-pressed", player.playing !== null);
+  if (!entry.plays) remaining("Play the sentence first.");
+  else remaining(typed.value.trim() ? "" : "Type the words, or ? if you understood none.");
+}
+
+function play() {
+  entry.plays += 1;
+  save();
+  player.stop();
+  player.play("0");
+  typed.focus();
+}
+
+typed.value = entry.answer ?? "";
+await player.load(["0"]);
+button.addEventListener("click", play);
+typed.addEventListener("input", () => {
+  entry.answer = typed.value;
+  save();
+  draw();
+});
+typed.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing) return;
+  event.preventDefault();
+  if (event.repeat) return;
+  if (event.shiftKey || !entry.plays) play();
+  else send();
+});
+button.disabled = typed.disabled = false;
+typed.focus();
+draw();
