@@ -37,11 +37,17 @@ class FbankOptions:
             raise CrError(f"--window-type={self.window_type} is not one of {', '.join(WINDOW_TYPES)}")
         if self.dither:
             raise CrError("--dither must be 0: features here are deterministic")
-        if not 1 <= self.framing.hop <= self.framing.window <= 1 << 16:
+        if not 1000 <= self.sample_frequency <= 768000:
+            raise CrError("--sample-frequency must lie between 1000 and 768000")
+        in_order = 0 < self.frame_shift <= self.frame_length <= 1 << 16
+        if not in_order or self.framing.hop < 1 or self.framing.window > 1 << 16:
             raise CrError("--frame-shift must be positive and at most --frame-length, which is at most 65536 samples")
-        if not 3 <= self.num_mel_bins <= self.framing.fft_size // 2:
-            raise CrError(f"--num-mel-bins must lie between 3 and {self.framing.fft_size // 2}")
-        if not 0 <= self.low_freq < self.top_freq <= self.sample_frequency / 2:
+        most = min(self.framing.fft_size // 2, 1024)
+        if not 3 <= self.num_mel_bins <= most:
+            raise CrError(f"--num-mel-bins must lie between 3 and {most}")
+        if not (0 <= self.preemphasis_coefficient <= 1 and 0 <= self.energy_floor <= 1e30):
+            raise CrError("--preemphasis-coefficient must lie between 0 and 1, and --energy-floor between 0 and 1e30")
+        if not 0 <= self.low_freq < self.top_freq - 1 < self.top_freq <= self.sample_frequency / 2:
             raise CrError("--low-freq and --high-freq must be in order, and at most half of --sample-frequency")
 
     @property
@@ -69,16 +75,17 @@ class MfccOptions(FbankOptions):
 
 
 def mel_scale(hertz: np.ndarray | float) -> np.ndarray:
-    return 1127 * np.log1p(np.asarray(hertz) / 700)
+    return 1127 * np.log(1 + np.asarray(hertz, np.float32) / 700, dtype=np.float64).astype(np.float32)
 
 
 @cache
 def mel_filters(options: FbankOptions) -> np.ndarray:
-    """(bins, bands) triangular weights on the bins of a power spectrum."""
+    """(bins, bands) triangular weights on the bins of a power spectrum, rounded at each step as Kaldi's are."""
     size = options.framing.fft_size
-    edges = np.linspace(mel_scale(options.low_freq), mel_scale(options.top_freq), options.num_mel_bins + 2)
-    bins = mel_scale(np.arange(size // 2 + 1) * options.sample_frequency / size)
-    return np.maximum(0, 1 - np.abs(bins[:, None] - edges[1:-1]) / (edges[1] - edges[0])).astype(np.float32)
+    low, top = mel_scale(options.low_freq), mel_scale(options.top_freq)
+    edges = low + np.arange(options.num_mel_bins + 2, dtype=np.float32) * ((top - low) / (options.num_mel_bins + 1))
+    bins, widths = mel_scale(np.arange(size // 2 + 1) * options.sample_frequency / size)[:, None], np.diff(edges)
+    return np.maximum(0, np.minimum((bins - edges[:-2]) / widths[:-1], (edges[2:] - bins) / widths[1:]))
 
 
 @cache

@@ -59,6 +59,8 @@ def _read_binary(stream: IO[bytes], source: str) -> np.ndarray:
     header = read_exactly(stream, struct.calcsize(layout), source)
     shape = struct.unpack(layout, header)
     size = math.prod(shape) * per_value + shape[-1] * per_column
+    if kind == b"CM " and shape == (0, 0):
+        size = 4  # Kaldi writes a longer header for an empty compressed matrix
     if min(shape) < 0 or size > MAX_ENTRY_BYTES or (0 in shape and max(shape) > MAX_LINE):
         raise CrError(f"{source}: claims the absurd size {' by '.join(map(str, shape))}")
     entry = io.BytesIO(b"\0B" + kind + header + read_exactly(stream, size, source))

@@ -36,6 +36,7 @@ NEEDS_PIPE = {"m4a", "aac", "amr", "wma", "g722", "wv1", "wv2"}  # found, so tha
 MIN_RATE, MAX_RATE = 1000, 768000
 MAX_AMPLITUDE = 1e6
 BLOCK = 1 << 18  # values read at once
+MP3_LEAD = 2  # seconds decoded before a segment, since an MP3 frame draws on earlier ones
 STREAMED = 0x7FFF0000  # programs that write to a pipe put a length above this, or 0, in a WAV header
 
 
@@ -92,7 +93,9 @@ class AudioReader:
         stop = sound.frames if stop is None else min(stop, sound.frames)
         with _decoding(self.name):
             if 0 < start < stop:
-                sound.seek(start)
+                lead = min(start, MP3_LEAD * self.rate) if sound.format == "MP3" else 0
+                sound.seek(start - lead)
+                sound.read(lead, "int16")
             while start < stop:
                 block = sound.read(min(stop - start, BLOCK // sound.channels), "float32", always_2d=True)
                 if not len(block):

@@ -26,7 +26,8 @@ def split_option(text: str, source: Path | str) -> tuple[str, str]:
     match = re.fullmatch(r"--(\w[\w.-]*)\s*(?:=(.*))?", text)
     if not match:
         raise CrError(f"{source}: expected --name=value, found {text[:80]!r}")
-    return match[1].lower().replace("-", "_"), "true" if match[2] is None else match[2].strip()
+    value = "true" if match[2] is None else re.sub(r"""^(["'])(.*)\1$""", r"\2", match[2].strip())
+    return match[1].lower().replace("-", "_"), value
 
 
 def read_options(path: Path | str) -> dict[str, str]:

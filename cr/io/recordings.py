@@ -33,7 +33,7 @@ class Segment:
     def parse(cls, text: str, source: str) -> "Segment":
         try:
             recording, start, end, *rest = text.split()
-            (channel,) = [int(field) for field in rest] or [None]
+            channel = int(" ".join(rest)) if rest else None
             segment = cls(recording, float(start), float(end), channel)
         except ValueError as error:
             raise CrError(f"{source}: expected `recording start end [channel]`, found {text!r}") from error

@@ -60,9 +60,8 @@ def speak(voice: PiperVoice, code: str, rng: np.random.Generator) -> np.ndarray:
     phonemes = [phoneme for word in sentence(code).split() for phoneme in [" ", *voice.phonemize(word)[0]]]
     ids = voice.phonemes_to_ids([*phonemes[1:], "."])
     pace = voice.config.length_scale * rng.uniform(*PACES)
-    samples = resample(
-        voice.phoneme_ids_to_audio(ids, SynthesisConfig(length_scale=pace)), voice.config.sample_rate, RATE
-    )
+    spoken = np.asarray(voice.phoneme_ids_to_audio(ids, SynthesisConfig(length_scale=pace)))
+    samples = resample(spoken, voice.config.sample_rate, RATE)
     loud = np.flatnonzero(np.abs(samples) > 0.01 * np.abs(samples).max())
     samples = samples * min(LEVEL / samples[loud[0] : loud[-1]].std(), 0.95 / np.abs(samples).max())
     samples = np.pad(samples, MARGIN)[loud[0] : loud[-1] + 2 * MARGIN]
