@@ -30,6 +30,7 @@ _option_read() {
   while IFS= read -r _line || [[ -n $_line ]]; do
     _number=$((_number + 1))
     _line=${_line#$'\xef\xbb\xbf'}
+    [[ $_line != *$'\r'?* ]] || _option_error "$1:$_number: lines must end in LF or CRLF, not CR"
     [[ $_line =~ $_blank ]] && continue
     [[ $_line =~ $_setting ]] || _option_error "$1:$_number: expected name=value"
     _value=${BASH_REMATCH[6]}
