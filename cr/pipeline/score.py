@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from tqdm import tqdm
 
 from cr.errors import CrError
 from cr.evaluate.dnsmos import Dnsmos
@@ -25,6 +24,7 @@ from cr.io.datadir import DataDir
 from cr.io.failures import FailedUtterances, Failures, name_some
 from cr.io.text import read_table
 from cr.jobs.local import usable_cores
+from cr.pipeline.progress import progress
 
 if TYPE_CHECKING:
     from cr.evaluate.recogniser import FreeRecogniser, GrammarRecogniser
@@ -131,17 +131,17 @@ class Scorer:
         if any(row.text for row in rows.values()):
             metrics += self.recogniser.metrics
             recogniser = f"{self.options.recogniser}, {'held to the grammar' if self.grammar else 'decoding freely'}"
-        with Failures() as failures, tqdm(desc="scoring", total=len(rows), unit="utt") as progress:
-            for group in map(list, group_by_snr(rows).values()):
-                for start in range(0, len(group), BLOCK):
-                    signals = {}
-                    for key in group[start : start + BLOCK]:
-                        rows[key].scores = dict.fromkeys(metrics)
-                        with failures.guard(key):
-                            signals[key] = _read(data, key)
-                            self._compare(key, signals[key], rows[key])
-                    self._listen(signals, rows)
-                    progress.update(len(signals))
+        groups = map(list, group_by_snr(rows).values())
+        blocks = [group[start : start + BLOCK] for group in groups for start in range(0, len(group), BLOCK)]
+        with Failures() as failures:
+            for block in progress(blocks, f"scoring {data.path.name}"):
+                signals = {}
+                for key in block:
+                    rows[key].scores = dict.fromkeys(metrics)
+                    with failures.guard(key):
+                        signals[key] = _read(data, key)
+                        self._compare(key, signals[key], rows[key])
+                self._listen(signals, rows)
         return Scores.summarise(rows, metrics, recogniser, describe_hardware(), len(data.ids))
 
     def _compare(self, key: str, signal: np.ndarray, row: Utterance) -> None:
