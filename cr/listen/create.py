@@ -52,7 +52,7 @@ class Request:
 
 
 def create_test(folder: Path, request: Request) -> Design:
-    if folder.is_dir() and any(path.name != MARKER for path in folder.iterdir()):
+    if folder.is_dir() and any(folder.iterdir()):
         raise CrError(f"{folder}: is not empty, and a test is never overwritten; name another folder")
     names = _version_names(request)
     sources = [DataDir.load(path) for path in (request.clean, *(path for _, path in request.versions))]
@@ -73,6 +73,7 @@ def create_test(folder: Path, request: Request) -> Design:
                 write_audio(stimulus_path(building, index, label), dither(matched[version], rng), rate)
         design.save(building)
         Store(building).create()
+        (building / MARKER).unlink()  # answers cannot be made again, so no command may replace this folder
     return design
 
 

@@ -1,16 +1,22 @@
 """The figure: a row per measure, with plain versions on the left and each condition's systems on the right."""
 
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
-from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 
 from cr.listen.results import MEASURES, split_name
 from cr.listen.statistics import Estimate
 
-STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "axes.axisbelow": True}
+STYLE: dict[Any, bool] = {
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+}
 PLAIN_COLOUR = "#9aa3b2"
 
 
@@ -43,10 +49,10 @@ def draw(means: dict[str, dict[str, Estimate]], paths: list[Path]) -> None:
             figure.savefig(path, dpi=150)
 
 
-def _bar(axes: Axes, place: float, width: float, value: Estimate, colour: str) -> BarContainer:
+def _bar(axes: Axes, place: float, width: float, value: Estimate, colour: str) -> Rectangle:
     if value.count > 1:
         axes.errorbar(place, value.mean, value.high - value.mean, color="black", capsize=3, linewidth=1)
-    return axes.bar(place, value.mean, width, color=colour)
+    return axes.bar(place, value.mean, width, color=colour)[0]
 
 
 def _label(axes: Axes, labels: list[str]) -> None:

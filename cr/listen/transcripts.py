@@ -35,7 +35,7 @@ def normalise(text: str) -> list[str]:
     """The words of `text`, without case, punctuation or differences of spelling that cannot be heard."""
     text = re.sub(r"['’]|(?<=\d),(?=\d{3}\b)", "", unicodedata.normalize("NFKC", text).casefold())
     text = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text)
-    words = []
+    words: list[str] = []
     for digits, word in re.findall(r"([0-9]+)|([^0-9 ]+)", text):
         words += _spell_number(digits) if digits else [word]
     return [CANONICAL.get(word, word) for word in words]

@@ -8,6 +8,8 @@ import numpy as np
 import pyloudnorm
 import pytest
 
+from cr.errors import CrError
+from cr.io.atomic import atomic_dir
 from cr.io.audio import read_audio, write_audio
 from cr.listen.design import Design, stimulus_path
 from cr.listen.stimuli import match_levels
@@ -102,6 +104,8 @@ def test_bad_input_gives_one_line_and_no_test(new, tmp_path, monkeypatch, option
 def test_a_test_is_never_overwritten(new, folder):
     before = (folder / "design.json").read_bytes()
     assert "never overwritten" in new(folder).output
+    with pytest.raises(CrError), atomic_dir(folder):
+        pass
     assert (folder / "design.json").read_bytes() == before
 
 

@@ -87,3 +87,12 @@ def test_no_means_without_listeners_who_count(cr, folder):
         "transcripts.csv",
     }
     assert "there is no listener 7" in cr("report", folder, "--exclude", 7).output
+
+
+def test_one_task_with_plain_names_and_no_grammar(cr, corpus, tmp_path):
+    version = f"$\\odd$ name={corpus / 'codec'}"
+    assert cr("new", tmp_path, corpus / "clean", version, "--only", "intelligibility", "--hear-once").exit_code == 0
+    take(tmp_path, [])
+    output = cr("report", tmp_path).output
+    assert "Words correct" in output and "Keywords" not in output and "$\\odd$ name  100.0" in output
+    assert (tmp_path / "report/figure.pdf").read_bytes().startswith(b"%PDF")
