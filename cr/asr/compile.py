@@ -11,6 +11,7 @@ from cr.asr.graph import Arcs, Graph
 from cr.asr.inventory import SILENCE_PDF, STATES_PER_PHONE, UNKNOWN, Chain, Inventory
 
 PAUSE_WEIGHT = -1.0
+REPEAT_WEIGHT = -20.0
 UNKNOWN_WEIGHT = -10.0  # for entering the phone loop
 LOOSE_PHONE_WEIGHT = -5.0
 CHEAP_BACKOFF = math.log(0.01)
@@ -22,10 +23,11 @@ def _group(arcs: list[list[tuple[int, float]]]) -> Arcs:
     return Arcs(np.array(sources), np.array(weights, np.float32), np.cumsum([0, *map(len, arcs)]))
 
 
-def compile_graph(grammar: Grammar, inventory: Inventory, open_ended: bool = False) -> Graph:
-    """A graph for one sentence, or if `open_ended` for any number of them, with unknown words as loose phones.
+def compile_graph(grammar: Grammar, inventory: Inventory, repeat: bool = False, open_ended: bool = False) -> Graph:
+    """A graph for one sentence, or with `repeat` for several in a row.
 
-    To keep the graph small, a pause is taken after backing off wherever that is cheap.
+    An `open_ended` one also allows no sentence at all, and unknown words as loose phones. To keep the graph small, a
+    pause is taken after backing off wherever that is cheap.
     """
     count = 1 + max([0, *grammar.final, *grammar.backoff, *(max(arc[:2]) for arc in grammar.arcs)])
     chains: dict[tuple[str, Chain, int], list[tuple[int, float]]] = defaultdict(list)  # -> (node, weight) entries
@@ -36,9 +38,10 @@ def compile_graph(grammar: Grammar, inventory: Inventory, open_ended: bool = Fal
     for source, target, word, weight in grammar.arcs:
         for chain in inventory.words[word]:
             chains[word, chain, target].append((source, weight))
-    if open_ended:
+    if repeat or open_ended:
         for node, weight in grammar.final.items():
-            jumps[node].append((0, weight))
+            jumps[node].append((0, weight + (0.0 if open_ended else REPEAT_WEIGHT)))
+    if open_ended:
         jumps[count].append((grammar.root, 0.0))
         for chain in inventory.shared.values():
             chains[UNKNOWN, chain, count] += [(grammar.root, UNKNOWN_WEIGHT), (count, LOOSE_PHONE_WEIGHT)]

@@ -9,10 +9,13 @@ Pullback = Callable[[np.ndarray], np.ndarray]  # from the gradient at a function
 DELTA_CONTEXT = 4
 
 
-def delta_matrix(dimensions: int) -> np.ndarray:
-    """(3 * dimensions, 9 * dimensions): Kaldi's add-deltas as a transform of spliced frames."""
-    slope = np.arange(-2, 3) / 10
-    return np.kron([np.pad([1.0], 4), np.pad(slope, 2), np.convolve(slope, slope)], np.eye(dimensions))
+def delta_matrix(dimensions: int, order: int = 2, window: int = 2) -> np.ndarray:
+    """Kaldi's add-deltas, as a transform of frames spliced with `order * window` neighbours on each side."""
+    steps = np.arange(-window, window + 1)
+    filters = [np.ones(1)]
+    for _ in range(order):
+        filters = [np.pad(taps, window) for taps in filters] + [np.convolve(filters[-1], steps / (steps @ steps))]
+    return np.kron(filters, np.eye(dimensions))
 
 
 def statistics(values: np.ndarray) -> np.ndarray:

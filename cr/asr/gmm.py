@@ -1,20 +1,26 @@
 """Mixtures of diagonal Gaussians, one for each pdf."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from cr.asr.frontend import Pullback
+
 FRAMES_PER_GAUSSIAN = 40
 PRIOR_FRAMES = 5.0  # the weight of a pdf's earlier variance in its next estimate
 VARIANCE_FLOOR = 0.05  # of the variance of all frames
 MAX_CELLS = 1 << 22  # frames times Gaussians scored at once
+BLOCK_FRAMES = 24
+
+CellScorer = Callable[[np.ndarray], tuple[np.ndarray, Pullback]]  # (frames, dimensions) -> (cells,) log-likelihoods
 
 
 def soft_maximum(scores: np.ndarray, axis: int) -> tuple[np.ndarray, np.ndarray]:
     """Log-sum-exp along an axis, and its gradient. SciPy's takes ten times as long on arrays this small."""
     top = scores.max(axis, keepdims=True)
-    shares = np.exp(np.maximum(scores - top, -60))  # denormal numbers are slow
+    shares = np.exp(np.maximum(scores - top, -50))  # denormal numbers are slow
     total = shares.sum(axis, keepdims=True)
     return (top + np.log(total)).squeeze(axis), shares / total
 
@@ -56,6 +62,13 @@ class Gmm:
     def select(self, pdfs: list[int]) -> "Gmm":
         return Gmm(self.weights[pdfs], self.means[pdfs], self.variances[pdfs])
 
+    def widened(self, share: float) -> "Gmm":
+        """With a share of the variance of the whole model, its pdfs weighted equally, added to each Gaussian's."""
+        mean, square = (
+            np.tensordot(self.weights, m) / self.num_pdfs for m in (self.means, self.means**2 + self.variances)
+        )
+        return Gmm(self.weights, self.means, self.variances + share * (square - mean**2))
+
     def loglikes(self, features: np.ndarray, pdfs: np.ndarray | slice = slice(None)) -> np.ndarray:
         """(frames, pdfs) for (frames, dimensions) features."""
         coefficients = self.coefficients[:, pdfs]
@@ -64,6 +77,37 @@ class Gmm:
         parts = np.array_split(moments, 1 + len(features) * size * count // MAX_CELLS)
         scores = ((part @ coefficients.reshape(-1, width).T).reshape(len(part), size, count) for part in parts)
         return np.concatenate([soft_maximum(part, 1)[0] for part in scores])
+
+    def scorer(self, frames: np.ndarray, pdfs: np.ndarray) -> CellScorer:
+        """Score only these (cells,), which are sorted by frame: each block of frames against the pdfs that it needs."""
+        size, _, width = self.coefficients.shape
+        blocks = []
+        for cells in np.split(np.arange(len(frames)), np.flatnonzero(np.diff(frames // BLOCK_FRAMES)) + 1):
+            needed, columns = np.unique(pdfs[cells], return_inverse=True)
+            span = slice(frames[cells[0]], frames[cells[-1]] + 1)
+            places = columns * (span.stop - span.start) + frames[cells] - span.start
+            blocks.append(
+                (span, slice(cells[0], cells[-1] + 1), places, self.coefficients[:, needed].reshape(-1, width))
+            )
+
+        def score(features: np.ndarray) -> tuple[np.ndarray, Pullback]:
+            moments = _moments(features.astype(self.coefficients.dtype))
+            parts = [(rows @ moments[span].T).reshape(size, -1).take(places, 1) for span, _, places, rows in blocks]
+            loglikes, shares = soft_maximum(np.hstack(parts), 0)
+
+            def pullback(gradient: np.ndarray) -> np.ndarray:
+                weighted = (shares * np.where(np.abs(gradient) > 1e-10, gradient, 0)).astype(moments.dtype)
+                totals = np.zeros_like(moments)
+                for span, cells, places, rows in blocks:
+                    dense = np.zeros((len(rows), span.stop - span.start), moments.dtype)
+                    dense.reshape(size, -1)[:, places] = weighted[:, cells]
+                    totals[span] = dense.T @ rows
+                linear, quadratic = np.hsplit(totals[:, :-1], 2)
+                return linear + 2 * features * quadratic
+
+            return loglikes, pullback
+
+        return score
 
     def reestimate(self, features: np.ndarray, pdfs: np.ndarray, size: int, rng: np.random.Generator) -> "Gmm":
         """Fit each pdf to the frames that are aligned to it, first splitting Gaussians up to `size` as data allow."""

@@ -5,6 +5,7 @@ shifted maximum advances every chain by a frame. Exits lead from the last states
 lead from nodes to entry slots.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import numpy as np
 from cr.asr.inventory import UNKNOWN
 
 EDGE_PENALTY = 20.0
+WHOLE_SENTENCE = 1000.0  # an edge penalty that is paid only where no whole sentence fits
 MAX_CELLS = 1 << 26  # frames times states searched at once
 LOWEST_SCORE = -1e4  # below a frame's best, so that a likelihood of zero cannot block every path
 
@@ -27,6 +29,11 @@ class Arcs(NamedTuple):
     def best(self, scores: np.ndarray) -> np.ndarray:
         """(targets,) from the (sources,) scores."""
         return np.maximum.reduceat(scores.take(self.sources) + self.weights, self.bounds[:-1])
+
+    def into(self, target: int) -> Iterator[tuple[int, float]]:
+        """The source and weight of each arc."""
+        span = slice(self.bounds[target], self.bounds[target + 1])
+        return zip(self.sources[span].tolist(), self.weights[span].tolist(), strict=True)
 
     def best_source(self, scores: np.ndarray, target: int) -> int:
         span = slice(self.bounds[target], self.bounds[target + 1])
@@ -116,19 +123,25 @@ class Graph:
             return np.zeros(0, int), [], -np.inf
         return *self._trace(scores, int(ends.argmax())), float(ends.max())
 
+    def trace_visit(self, scores: np.ndarray, frame: int, state: int) -> tuple[list[int], Visit]:
+        """After `search`, follow the best path back to where it entered this chain. The states come last first."""
+        chain = int(self.slots.searchsorted(state)) - 1
+        states, slot, score = [], int(self.slots[chain]), scores.item
+        while frame >= 0 and state != slot:
+            states.append(state)
+            frame -= 1
+            state -= score(frame, state - 1) > score(frame, state)
+        return states, Visit(chain, frame + 1, len(states))
+
     def _trace(self, scores: np.ndarray, state: int) -> tuple[np.ndarray, list[Visit]]:
-        states, visits, score, frame = [], [], scores.item, len(scores) - 1
+        states, visits, frame = [], [], len(scores) - 1
         while frame >= 0:
-            chain = int(self.slots.searchsorted(state)) - 1
-            slot, last = int(self.slots[chain]), frame
-            while frame >= 0 and state != slot:
-                states.append(state)
-                frame -= 1
-                state -= score(frame, state - 1) > score(frame, state)
-            visits.append(Visit(chain, frame + 1, last - frame))
-            if frame >= 0:
-                node = self.entries.best_source(self.exits.best(scores[frame]), chain)
-                state = self.exits.best_source(scores[frame], node)
+            stay, visit = self.trace_visit(scores, frame, state)
+            states += stay
+            visits.append(visit)
+            frame = visit.first - 1
+            node = self.entries.best_source(self.exits.best(scores[frame]), visit.chain)
+            state = self.exits.best_source(scores[frame], node)
         return np.array(states[::-1]), visits[::-1]
 
     def words(self, visits: list[Visit]) -> list[tuple[str, int, int]]:

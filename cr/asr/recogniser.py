@@ -17,7 +17,7 @@ def builtin_frontend(per_speaker: bool) -> Frontend:
 
 @dataclass(frozen=True)
 class Recogniser:
-    """`graph` holds one sentence, and `gmm` models the MFCCs above as `builtin_frontend` transforms them."""
+    """`graph` holds whole sentences, and `gmm` models the MFCCs above as `builtin_frontend` transforms them."""
 
     gmm: Gmm
     graph: Graph

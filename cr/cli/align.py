@@ -34,12 +34,10 @@ def command(
     """
     import numpy as np
 
-    from cr.dsp.features import MfccOptions
     from cr.io.datadir import DataDir
-    from cr.io.options import load_options
-    from cr.pipeline.align import DEFAULT_FRAMING, align, boundary_errors, read_reference_times
+    from cr.pipeline.align import align, boundary_errors, read_framing, read_reference_times
 
-    framing = load_options(MfccOptions, feats_config).framing if feats_config else DEFAULT_FRAMING
+    framing = read_framing(feats_config)
     reference = read_reference_times(check) if check else {}
     words = align(DataDir.load(data), out_dir, framing, lexicon, lm, ctm, cmvn == "speaker", seed)
     if check:

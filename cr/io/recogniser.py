@@ -49,7 +49,7 @@ def _graph_fields(graph: Graph) -> dict[str, Any]:
 
 
 def _graph(fields: dict[str, Any]) -> Graph:
-    arcs = {name: Arcs(*(fields.pop(f"{name}.{part}") for part in Arcs._fields)) for name in ARC_SETS}
+    arcs: dict[str, Any] = {name: Arcs(*(fields.pop(f"{name}.{part}") for part in Arcs._fields)) for name in ARC_SETS}
     graph = Graph(**fields | arcs)
     graph.decode(np.zeros((2, graph.num_pdfs)))  # follows every index, so that a bad one shows now
     return graph

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -14,7 +15,7 @@ from cr.asr.compile import compile_graph
 from cr.asr.grammar import Grammar, estimate_grammar, ngram_grammar, shrink_ngrams, slot_grammar
 from cr.asr.inventory import Inventory, look_up, monophone_inventory, pronounce
 from cr.asr.recogniser import MFCC, Recogniser, builtin_frontend
-from cr.dsp.features import mfcc
+from cr.dsp.features import MfccOptions
 from cr.dsp.framing import Framing
 from cr.dsp.resample import resample
 from cr.errors import CrError
@@ -26,8 +27,10 @@ from cr.io.ctm import TimedWord, read_ctm, read_grid_alignment, timed_words, wri
 from cr.io.datadir import DataDir
 from cr.io.failures import Failures, name_some
 from cr.io.lexicon import default_lexicon, read_lexicon
+from cr.io.options import read_options
 from cr.io.recogniser import GRAPH_FILE, RECOGNISER_FILE, save_graph, save_recogniser
 from cr.io.text import read_lines
+from cr.pipeline.features import feature_options, features_of
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +38,16 @@ UNLABELLED = -1
 MAX_LM_WORDS = 5000
 CTM_FILE = "ctm"
 DEFAULT_FRAMING = Framing()
+
+
+def read_mfcc_options(path: Path) -> MfccOptions:
+    """From a file of Kaldi's feature options. Its dither is left out."""
+    return cast(MfccOptions, feature_options("mfcc", read_options(path) | {"dither": "0"}, path))
+
+
+def read_framing(config: Path | None) -> Framing:
+    """The framing in a file of Kaldi's feature options, or with no file cr's own."""
+    return read_mfcc_options(config).framing if config else DEFAULT_FRAMING
 
 
 def _given_times(data: DataDir, ctm: Path | str) -> dict[str, list[TimedWord]]:
@@ -79,7 +92,7 @@ def _read_audio(data: DataDir, framing: Framing) -> tuple[dict[str, np.ndarray],
             with failures.guard(key):
                 samples, rate = data.audio(key, framing.rate)
                 counts[key] = framing.count(len(samples))
-                if len(features := mfcc(resample(samples, rate, MFCC.sample_frequency), MFCC)):
+                if len(features := features_of(resample(samples, rate, MFCC.sample_frequency), MFCC)):
                     mfccs[key] = features
     return mfccs, counts
 
@@ -126,7 +139,8 @@ def align(
     words = {key: timed_words(path.words, framing) for key, path in paths.items() if path} | times
     write_ctm(out_dir / CTM_FILE, words)
     save_graph(out_dir / GRAPH_FILE, compile_graph(grammar, inventory, open_ended=True))
-    save_recogniser(out_dir / RECOGNISER_FILE, Recogniser(gmm, compile_graph(grammar, inventory), per_speaker))
+    recogniser = Recogniser(gmm, compile_graph(grammar, inventory, repeat=True), per_speaker)
+    save_recogniser(out_dir / RECOGNISER_FILE, recogniser)
     if untranscribed := [key for key in data.ids if key not in sentences]:
         log.warning("left unlabelled, for want of a transcript: %s", name_some(untranscribed))
     if unaligned := [key for key in sorted(sentences) if not paths.get(key)]:

@@ -1,0 +1,62 @@
+"""Test material for analysis-by-synthesis: sentences in noise at every SNR, and their ideal masks."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from cr.baselines.oracle import ideal_binary_mask, ideal_ratio_mask
+from cr.corpora.chime2 import SNRS
+from cr.degrade.conditions import damage, parse_effect
+from cr.dsp.framing import Framing
+from cr.dsp.stft import power, stft
+from cr.errors import CrError
+from cr.io.archive import ArchiveWriter
+from cr.io.datadir import DataDir
+from cr.io.failures import Failures
+from cr.pipeline.degrade import Copy, generator, load_sources, write_copies
+
+IDEAL_MASKS = {"binary": ideal_binary_mask, "ratio": ideal_ratio_mask}
+
+
+def mix_noise(clean: DataDir, out: Path, noises: Path | None, part: str, seed: int) -> None:
+    """A copy of each utterance at each of CHiME-2's SNRs, each with its own draw of noise, and no room."""
+    sources = load_sources(clean, None, noises, part, Framing().rate, seed)
+
+    def make(utterance: str) -> Iterator[Copy]:
+        samples = clean.audio(utterance, sources.rate)[0]
+        for label, snr in SNRS.items():
+            rng = generator(sources.seed, label, utterance)
+            mixed = damage(samples, [parse_effect(f"noise:snr={snr},vary=0")], sources, rng)
+            yield Copy(f"{utterance}-{label}", utterance, "noise", mixed)
+
+    write_copies(clean, clean.ids, make, sources.rate, out)
+
+
+class Mixtures:
+    """Noisy utterances and the speech in them, paired by `utt2clean` or else by id, and scaled by any `utt2gain`."""
+
+    def __init__(self, noisy: DataDir, clean: DataDir) -> None:
+        self.noisy, self.clean = noisy, clean
+        self.origins = {key: key for key in noisy.ids} | (noisy.table("utt2clean") or {})
+        try:
+            self._gains = {key: float(text) for key, text in (noisy.table("utt2gain") or {}).items()}
+        except ValueError as error:
+            raise CrError(f"{noisy.path / 'utt2gain'}: {error}") from error
+
+    def audio(self, key: str, rate: int) -> tuple[np.ndarray, np.ndarray]:
+        """(samples,) of the mixture and of its speech."""
+        mixture, speech = self.noisy.audio(key, rate)[0], self.clean.audio(self.origins[key], rate)[0]
+        if len(mixture) != len(speech):
+            raise CrError(f"{key} has {len(mixture)} samples, but {len(speech)} in {self.clean.path}")
+        return mixture, speech * self._gains.get(key, 1.0)
+
+
+def write_ideal_masks(mixtures: Mixtures, kind: str, framing: Framing, writer: ArchiveWriter) -> None:
+    """One (frames, bins) mask for each utterance. All that differs from the clean speech counts as noise."""
+    with writer, Failures() as failures:
+        for key in mixtures.noisy.ids:
+            with failures.guard(key):
+                mixture, speech = mixtures.audio(key, framing.rate)
+                powers = (power(stft(part, framing)) for part in (speech, mixture - speech))
+                writer.write(key, IDEAL_MASKS[kind](*powers))
