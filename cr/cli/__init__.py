@@ -31,6 +31,8 @@ class Commands(click.Group):
             raise click.UsageError(error.format_message()) from error  # without its context, click prints one line
         except BrokenPipeError:
             raise
+        except ModuleNotFoundError as error:
+            raise click.ClickException(f"{error.name} is not installed; see the README for cr's extras") from error
         except (CrError, OSError) as error:
             raise click.ClickException(str(error)) from error
 

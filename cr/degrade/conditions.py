@@ -9,7 +9,7 @@ import numpy as np
 from cr.degrade import codecs, filters, interference
 from cr.degrade.noise import excerpt, rms, scale_to_snr
 from cr.degrade.rooms import reverberate, simulated_response
-from cr.dsp.resample import fit_length, resample
+from cr.dsp.resample import change_speed, fit_length
 from cr.errors import CrError
 
 # effect -> parameter -> (default, lowest, highest)
@@ -30,6 +30,12 @@ EFFECTS: dict[str, dict[str, tuple[float, float, float]]] = {
     "opus": {"bitrate": (6000, 500, 512000), "loss": (0, 0, 1), "complexity": (10, 0, 10)},
     "other_voice": {},
     "no_voice": {},
+}
+KINDS = ("clean", "filtered", "damaged", "absent")  # filtered: by a room or equaliser alone; absent: no talker
+KIND_AFTER = {
+    **dict.fromkeys(["clean", "gain"], "clean"),
+    **dict.fromkeys(["room", "simulated_room", "equalise"], "filtered"),
+    **dict.fromkeys(["other_voice", "no_voice"], "absent"),
 }
 SIMULATED_ROOMS = 250
 VOICES = 300
@@ -96,7 +102,7 @@ class Sources:
         if not vary:
             return excerpt(recording, length, rng)
         speed = rng.choice([0.7, 0.8, 0.9, 1.1, 1.25, 1.4])
-        noise = resample(excerpt(recording, int(length * speed) + 1, rng), self.rate * speed, self.rate)
+        noise = change_speed(excerpt(recording, int(length * speed) + 1, rng), speed)
         return filters.equalise(fit_length(noise, length), self.rate, 9, rng)
 
     def voice(self, length: int, rng: np.random.Generator) -> np.ndarray:
@@ -113,11 +119,14 @@ class Sources:
 @dataclass
 class Damaged:
     samples: np.ndarray
-    kind: str  # clean, damaged, or absent if the talker is not in it
-    snr: float | None  # of the first interference added
+    kind: str  # one of KINDS
+    snr: float | None  # dB, of the first interference added
+    gain: float  # of the talker's voice, against the clean signal
 
 
-def _interference(name: str, values: dict[str, float], length: int, sources: Sources, rng: np.random.Generator) -> np.ndarray:
+def _interference(
+    name: str, values: dict[str, float], length: int, sources: Sources, rng: np.random.Generator
+) -> np.ndarray:
     if name == "noise":
         return sources.noise(length, rng.random() < values["vary"], rng)
     if name == "babble":
@@ -128,14 +137,13 @@ def _interference(name: str, values: dict[str, float], length: int, sources: Sou
 
 def damage(clean: np.ndarray, effects: Sequence[Effect], sources: Sources, rng: np.random.Generator) -> Damaged:
     """Apply the effects in order. The result is as long as `clean`, aligned with it, and does not clip."""
-    samples, rate, kind, snr = clean, sources.rate, "clean", None
+    samples, rate, kind, snr, gain = clean, sources.rate, "clean", None, 1.0
     reference = None  # what an SNR refers to once the voice is gone
     for effect in effects if len(clean) else ():
         if rng.random() >= effect.chance:
             continue
         values = effect.draw(rng)
-        if kind == "clean" and effect.name not in ("clean", "gain"):
-            kind = "damaged"
+        kind = max(kind, KIND_AFTER.get(effect.name, "damaged"), key=KINDS.index)
         match effect.name:
             case "room" | "simulated_room":
                 samples = reverberate(samples, sources.response(rng, effect.name == "simulated_room"))
@@ -148,7 +156,8 @@ def damage(clean: np.ndarray, effects: Sequence[Effect], sources: Sources, rng: 
             case "equalise":
                 samples = filters.equalise(samples, rate, values["depth"], rng)
             case "gain":
-                samples = samples * 10 ** (values["db"] / 20)
+                factor = 10 ** (values["db"] / 20)
+                samples, gain = samples * factor, gain * factor
             case "clip":
                 samples = filters.clip(samples, values["at"])
             case "amr":
@@ -159,7 +168,8 @@ def damage(clean: np.ndarray, effects: Sequence[Effect], sources: Sources, rng: 
                 bitrate, complexity = round(values["bitrate"]), round(values["complexity"])
                 samples = codecs.opus(samples, rate, bitrate, values["loss"], complexity, rng)
             case "other_voice":
-                samples, kind = sources.voice(len(samples), rng) * rms(samples), "absent"
+                samples = sources.voice(len(samples), rng) * rms(samples)
             case "no_voice":
-                samples, kind, reference = np.zeros_like(samples), "absent", samples
-    return Damaged((samples / max(1.0, np.abs(samples).max(initial=0))).astype(np.float32), kind, snr)
+                samples, reference = np.zeros_like(samples), samples
+    peak = max(1.0, float(np.abs(samples).max(initial=0)))
+    return Damaged((samples / peak).astype(np.float32), kind, snr, gain / peak)

@@ -6,7 +6,7 @@ from cr.degrade.filters import equalise, shape
 from cr.degrade.noise import rms
 from cr.dsp.framing import Framing
 from cr.dsp.pitch import crossings, cycles, pitch_marks, track_pitch
-from cr.dsp.resample import resample
+from cr.dsp.resample import change_speed
 from cr.dsp.splice import nearest, splice
 
 
@@ -61,6 +61,6 @@ def other_voice(speech: np.ndarray, rate: int, rng: np.random.Generator) -> np.n
         voiced = np.interp(targets, framing.centres(len(pitch)), pitch > 0) > 0.5
         sources = np.where(voiced, nearest(pitch_marks(speech, pitch, framing), targets), targets)
         speech = splice(speech, sources, targets, np.ones(len(targets)), len(speech))
-    voice = equalise(resample(speech, rate * formants, rate), rate, 9, rng)
+    voice = equalise(change_speed(speech, formants), rate, 9, rng)
     too_like_the_talker = abs(np.log(wanted / own)) < 0.35
     return voice[::-1] if too_like_the_talker or rng.random() < 0.4 else voice

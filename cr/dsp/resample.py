@@ -12,3 +12,8 @@ def resample(samples: np.ndarray, rate: float, target: float) -> np.ndarray:
 def fit_length(samples: np.ndarray, length: int) -> np.ndarray:
     """Cut the end, or pad it with silence."""
     return samples[:length] if len(samples) >= length else np.pad(samples, (0, length - len(samples)))
+
+
+def change_speed(samples: np.ndarray, speed: float) -> np.ndarray:
+    """Play faster or slower, which moves pitch and formants too."""
+    return resample(samples, 16000 * speed, 16000)

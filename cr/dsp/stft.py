@@ -1,6 +1,7 @@
 """The short-time Fourier transform and its inverse."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 import scipy.fft
@@ -52,5 +53,6 @@ def istft(spectra: np.ndarray, framing: Framing, length: int) -> np.ndarray:
     return overlap_add(frames, framing, length) / np.maximum(weight, 0.02)
 
 
-def power(spectra: np.ndarray) -> np.ndarray:
+def power(spectra: Any) -> Any:
+    """Of a complex array or tensor."""
     return spectra.real**2 + spectra.imag**2

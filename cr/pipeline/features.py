@@ -79,3 +79,15 @@ def open_wav_table(rspecifier: str, segments: Path | None = None) -> Iterator[Da
                 spool.write(read_riff(stream, source))
         spool.flush()
         yield DataDir.of(Path(name), locations, segments)
+
+
+@contextmanager
+def open_audio_source(source: str, segments: Path | None, job: int = 1, nj: int = 1) -> Iterator[DataDir]:
+    """A job's share of a data directory, a folder of audio, a file, or an rspecifier such as `scp:wav.scp`."""
+    if Path(source).exists() or ":" not in source:
+        if segments:
+            raise CrError(f"{source}: --segments goes with an rspecifier; a data directory has its own")
+        yield DataDir.load(source).split(job, nj)
+        return
+    with open_wav_table(source, segments) as data:
+        yield data.split(job, nj)

@@ -1,0 +1,93 @@
+"""The training loop of every network here: seeded, of a fixed length, and resumable."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cr.affinity.optimiser import Whitened
+from cr.errors import CrError
+
+log = logging.getLogger(__name__)
+
+Draw = Callable[[np.random.Generator], Any]
+REPORTS = 20
+DEVEL_BATCHES = 6
+
+
+def has_bfloat16() -> bool:
+    """Whether this CPU computes in bfloat16; emulating it is slower than float32."""
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+class Trainer:
+    """`network(batch)` returns the loss and a dictionary of figures. Step n's batch depends only on the seed and n."""
+
+    def __init__(self, network: nn.Module, steps: int, learning_rate: float, seed: int) -> None:
+        self.network, self.steps, self.learning_rate, self.seed, self.done = network, steps, learning_rate, seed, 0
+        matrices = [p for p in network.parameters() if p.ndim == 2]
+        others = [p for p in network.parameters() if p.ndim != 2]
+        self.optimisers = [Whitened(matrices, learning_rate, 0.1), torch.optim.Adam(others, learning_rate, fused=True)]
+
+    def _step(self, batch: Any) -> float:
+        rate = self.learning_rate * min((self.done + 1) / 40, 1, (1 - self.done / self.steps) / 0.7)
+        with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16()):
+            loss, _ = self.network(batch)
+        if not loss.isfinite():
+            raise CrError(f"training diverged at step {self.done}: lower --learning-rate")
+        self.network.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(self.network.parameters(), 3.0, foreach=True)
+        for optimiser in self.optimisers:
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.step()
+        self.done += 1
+        return loss.item()
+
+    @torch.no_grad()
+    def evaluate(self, draw: Draw, batches: int = DEVEL_BATCHES) -> dict[str, float]:
+        self.network.eval()
+        rng, means = np.random.default_rng(self.seed), defaultdict[str, float](float)
+        for _ in range(batches):
+            loss, figures = self.network(draw(rng))
+            for name, value in {"loss": loss, **figures}.items():
+                means[name] += float(value) / batches
+        self.network.train()
+        return means
+
+    def run(self, train: Draw, devel: Draw) -> Iterator[None]:
+        """Train to the end, pausing after each report so that the caller can save `state`."""
+        torch.set_flush_denormal(True)
+        losses, began, interval = [], time.monotonic(), max(50, self.steps // REPORTS)
+        while self.done < self.steps:
+            losses.append(self._step(train(np.random.default_rng([self.seed, self.done]))))
+            if self.done % interval == 0 or self.done == self.steps:
+                figures = ", ".join(f"{name} {value:.3f}" for name, value in self.evaluate(devel).items())
+                head = f"step {self.done}/{self.steps} ({time.monotonic() - began:.0f} s)"
+                log.info("%s: train loss %.3f; devel %s", head, np.mean(losses), figures)
+                losses.clear()
+                yield
+        torch.set_flush_denormal(False)
+
+    def state(self) -> dict[str, Tensor]:
+        state = {"done": torch.tensor(self.done), **{f"network/{k}": v for k, v in self.network.state_dict().items()}}
+        for number, optimiser in enumerate(self.optimisers):
+            for index, tensors in optimiser.state_dict()["state"].items():
+                state |= {f"{number}/{index}/{name}": tensor for name, tensor in tensors.items()}
+        return {name: tensor.contiguous() for name, tensor in state.items()}
+
+    def resume(self, state: dict[str, Tensor]) -> None:
+        self.done = int(state["done"])
+        self.network.load_state_dict({k[8:]: v for k, v in state.items() if k.startswith("network/")})
+        for number, optimiser in enumerate(self.optimisers):
+            saved = defaultdict[int, dict[str, Tensor]](dict)
+            for name, tensor in state.items():
+                if name.startswith(f"{number}/"):
+                    _, index, part = name.split("/")
+                    saved[int(index)][part] = tensor
+            optimiser.load_state_dict({**optimiser.state_dict(), "state": saved})

@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import click
+
+from cr.cli import _options as options
+
+
+@click.command()
+@click.argument("clean", type=options.PATH)
+@click.argument("out", type=options.PATH)
+@options.sources
+@options.degraded
+@options.config
+@options.jobs
+def command(
+    clean: Path,
+    out: Path,
+    rirs: Path | None,
+    noises: Path | None,
+    degraded: tuple[Path, ...],
+    config: Path | None,
+    job: int,
+    nj: int,
+) -> None:
+    """Make the damaged copies of CLEAN that the networks train on."""
+    from cr.config import Config
+    from cr.io.options import load_options
+    from cr.pipeline.degrade import degrade_for_training
+
+    degrade_for_training(clean, out, load_options(Config, config), rirs, noises, degraded, job, nj)

@@ -1,0 +1,40 @@
+from pathlib import Path
+
+import click
+
+from cr.cli import _options as options
+
+
+@click.command()
+@click.argument("model_dir", type=options.PATH)
+@click.argument("audio")
+@click.argument("predictions")
+@click.argument("path")
+@click.argument("out", type=options.PATH)
+@click.option("--wav-dir", type=options.PATH, help="Where the audio goes.  [default: OUT/wav]")
+@options.segments
+@options.config
+@options.jobs
+def command(
+    model_dir: Path,
+    audio: str,
+    predictions: str,
+    path: str,
+    out: Path,
+    wav_dir: Path | None,
+    segments: Path | None,
+    config: Path | None,
+    job: int,
+    nj: int,
+) -> None:
+    """Turn paths of units into the data directory OUT.
+
+    AUDIO is what compute-affinities read. PREDICTIONS and PATH are rspecifiers.
+    """
+    from cr.pipeline.decode import resynthesise
+    from cr.pipeline.features import open_audio_source
+    from cr.pipeline.load import load_restorer
+
+    restorer = load_restorer(model_dir, config)
+    with open_audio_source(audio, segments, job, nj) as data:
+        resynthesise(restorer, data, predictions, path, out, wav_dir)

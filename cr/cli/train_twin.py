@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import click
+
+from cr.cli import _options as options
+
+
+@click.command()
+@click.argument("clean", type=options.PATH)
+@click.argument("mixed", type=options.PATH)
+@click.argument("model_dir", type=options.PATH)
+@options.alignment
+@options.config
+@options.init
+def command(
+    clean: Path, mixed: Path, model_dir: Path, alignment: Path | None, config: Path | None, init: Path | None
+) -> None:
+    """Train the affinity network on CLEAN and its copies from degrade-train."""
+    from cr.config import Config
+    from cr.io.datadir import DataDir
+    from cr.io.options import load_options
+    from cr.pipeline.twin import train_twin
+
+    train_twin(DataDir.load(clean), DataDir.load(mixed), model_dir, load_options(Config, config), alignment, init)

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import click
+
+from cr.cli import _options as options
+
+
+@click.command()
+@click.argument("model_dir", type=options.PATH)
+@click.argument("affinity")
+@click.argument("units")
+@click.argument("path")
+@click.option("--predictions", help="An rspecifier; with it, long recordings are cut where `cr enhance` cuts them.")
+@options.config
+def command(
+    model_dir: Path, affinity: str, units: str, path: str, predictions: str | None, config: Path | None
+) -> None:
+    """Find the best path of units. AFFINITY and UNITS are rspecifiers, and PATH is a wspecifier."""
+    from cr.io.archive import ArchiveWriter
+    from cr.pipeline.decode import find_paths
+    from cr.pipeline.load import load_restorer
+
+    restorer = load_restorer(model_dir, config)
+    with ArchiveWriter(path) as writer:
+        find_paths(restorer, affinity, units, predictions, writer)

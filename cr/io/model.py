@@ -1,0 +1,105 @@
+"""Model directories. A model is made of parts, each a folder that appears whole and says what it was made from."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cr.config import Config
+from cr.errors import CrError
+from cr.io.atomic import atomic_dir, claim_dir
+from cr.io.options import parse_options
+from cr.search.dictionary import Dictionary
+
+VERSION = 1
+NETWORK, DICTIONARY, REFINER = "network", "dictionary", "refiner"
+MADE_BY = {NETWORK: "`cr train` or stage 3", DICTIONARY: "stage 4", REFINER: "stage 4"}
+DESCRIPTION = "part.json"
+
+
+@dataclass(frozen=True)
+class Part:
+    path: Path
+    facts: Mapping[str, Any]
+
+    @property
+    def fingerprint(self) -> str:
+        return self.facts["fingerprint"]
+
+    @property
+    def config(self) -> Config:
+        return parse_options(Config, self.facts["config"], self.path / DESCRIPTION)
+
+    def file(self, name: str) -> Path:
+        """The path of one of the part's files, checked against its recorded size."""
+        path = self.path / name
+        if not path.is_file() or path.stat().st_size != self.facts["files"].get(name):
+            raise CrError(f"{path}: is missing or is not as it was written; copy or train the model again")
+        return path
+
+    def has(self, name: str) -> bool:
+        return name in self.facts["files"]
+
+    def checked(self, name: str) -> bytes:
+        """The content of a small file, checked against its digest."""
+        content = self.file(name).read_bytes()
+        if hashlib.sha256(content).hexdigest() != self.facts["digests"][name]:
+            raise CrError(f"{self.path / name}: is corrupt; copy or train the model again")
+        return content
+
+    def array(self, name: str) -> np.ndarray:
+        """Memory-mapped, so that jobs share it."""
+        path = self.file(f"{name}.npy")
+        try:
+            return np.asarray(np.load(path, "r", allow_pickle=False))
+        except ValueError as error:
+            raise CrError(f"{path}: is corrupt: {error}") from error
+
+
+def open_part(model_dir: Path | str, name: str, network: Part | None = None) -> Part:
+    """With `network`, a part that was made for another network is refused."""
+    path = Path(model_dir) / name / DESCRIPTION
+    if not path.is_file():
+        raise CrError(f"{model_dir}: is not a finished model: it has no {name}, which {MADE_BY[name]} makes")
+    try:
+        facts = json.loads(path.read_bytes())
+        if facts["version"] != VERSION:
+            raise CrError(f"{path}: has format version {facts['version']}, and this release reads {VERSION}")
+        if network and facts["network"] != network.fingerprint:
+            raise CrError(f"{path.parent}: was made for an earlier network; run {MADE_BY[name]} again")
+        return Part(path.parent, facts)
+    except (ValueError, KeyError, TypeError) as error:
+        raise CrError(f"{path}: is corrupt: {error}") from error
+
+
+def open_dictionary(part: Part) -> Dictionary:
+    return Dictionary(*(part.array(field.name) for field in dataclasses.fields(Dictionary)))
+
+
+def config_facts(config: Config) -> dict[str, str]:
+    return {name: str(value) for name, value in dataclasses.asdict(config).items()}
+
+
+@contextmanager
+def write_part(model_dir: Path, name: str, facts: Mapping[str, Any]) -> Iterator[Path]:
+    """Yield a folder to fill."""
+    with atomic_dir(claim_dir(model_dir) / name) as folder:
+        yield folder
+        files, digests = sorted(path for path in folder.iterdir() if not path.name.startswith(".")), {}
+        for path in files:
+            with path.open("rb") as stream:
+                digests[path.name] = hashlib.file_digest(stream, "sha256").hexdigest()
+        described = {
+            "version": VERSION,
+            **facts,
+            "files": {p.name: p.stat().st_size for p in files},
+            "digests": digests,
+        }
+        described["fingerprint"] = hashlib.sha256(json.dumps(described).encode()).hexdigest()[:16]
+        (folder / DESCRIPTION).write_text(json.dumps(described, indent=1))

@@ -1,0 +1,167 @@
+"""Stage 1: damaged copies of a data directory. A copy depends on the seed and its id, not on the job that makes it."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cr.config import Config
+from cr.degrade.conditions import Damaged, Effect, Sources, damage
+from cr.degrade.parallel import match_recording
+from cr.dsp.resample import change_speed, resample
+from cr.errors import CrError
+from cr.io.atomic import claim_dir
+from cr.io.audio import list_audio, read_audio, write_audio
+from cr.io.conditions import DEFAULT_MIXTURE, read_mixture
+from cr.io.datadir import DataDir, wav_path, write_data_dir
+from cr.io.failures import Failures
+from cr.pipeline.progress import progress
+
+RECORDED = "recorded"  # the condition of real parallel recordings
+
+
+class _Lazy(Sequence[np.ndarray]):
+    """Signals that are read when first used."""
+
+    def __init__(self, keys: Sequence[Any], read: Callable[[Any], np.ndarray]) -> None:
+        self._keys, self._read = keys, cache(read)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._read(self._keys[index])
+
+
+def _part(folder: Path, part: str) -> list[Path]:
+    """The files for `train`, `devel` or `test`.
+
+    `train/` and `test/` are used where they exist. Otherwise a seeded fifth of the files is held out for devel and
+    test. Devel takes `devel/`, or else the training files.
+    """
+    if not folder.is_dir():
+        raise CrError(f"{folder}: no such folder")
+    if (folder / "train").is_dir():
+        folder = folder / part if part == "test" or (folder / part).is_dir() else folder / "train"
+        files = list_audio(folder)
+    else:
+        files = list_audio(folder)
+        held_out = set(np.random.default_rng(0).permutation(len(files))[: (len(files) + 3) // 5])
+        if held_out:
+            files = [file for index, file in enumerate(files) if (index in held_out) == (part != "train")]
+    if not files:
+        raise CrError(f"{folder}: holds no audio files")
+    return files
+
+
+def load_sources(clean: DataDir, rirs: Path | None, noises: Path | None, part: str, rate: int, seed: int) -> Sources:
+    def read(path: Path) -> np.ndarray:
+        samples = resample(*read_audio(path), rate)
+        if not samples.any():
+            raise CrError(f"{path}: is silent")
+        return samples
+
+    responses, recordings = (_Lazy(_part(folder, part) if folder else [], read) for folder in (rirs, noises))
+    speech = _Lazy(clean.ids, lambda utterance: clean.audio(utterance, rate)[0])
+    return Sources(rate, responses, recordings, speech, 3 * seed + ("train", "devel", "test").index(part))
+
+
+def generator(seed: int, *names: str) -> np.random.Generator:
+    return np.random.default_rng([seed, *(zlib.crc32(name.encode()) for name in names)])
+
+
+@dataclass
+class Copy:
+    id: str
+    clean: str
+    condition: str
+    damaged: Damaged
+    speed: float = 1.0
+
+
+def write_copies(clean: DataDir, ids: list[str], make: Callable[[str], Iterable[Copy]], rate: int, out: Path) -> None:
+    if out.resolve() == clean.path.resolve():
+        raise CrError(f"{out}: is the input; name another folder")
+    (claim_dir(out) / "wav.scp").unlink(missing_ok=True)
+    wavs: dict[str, Path] = {}
+    tables: dict[str, dict[str, object]] = defaultdict(dict)
+    with Failures() as failures:
+        for utterance in progress(ids, "damage"):
+            with failures.guard(utterance):
+                for copy in make(utterance):
+                    wavs[copy.id] = wav_path(out / "wav", copy.id)
+                    write_audio(wavs[copy.id], copy.damaged.samples, rate)
+                    row = {"clean": copy.clean, "condition": copy.condition, "speed": copy.speed}
+                    row |= {"kind": copy.damaged.kind, "gain": f"{copy.damaged.gain:.5g}"}
+                    if copy.damaged.snr is not None:
+                        row["snr"] = f"{copy.damaged.snr:.3g}"
+                    for name, value in row.items():
+                        tables[f"utt2{name}"][copy.id] = value
+    for name in ("utt2snr", "feats.scp"):
+        (out / name).unlink(missing_ok=True)
+    origin = {key: str(value) for key, value in tables["utt2clean"].items()}
+    text = clean.text and {key: clean.text[source] for key, source in origin.items() if source in clean.text}
+    for name, content in clean.notes().items():
+        (out / name).write_bytes(content)
+    write_data_dir(out, wavs, {key: clean.utt2spk[source] for key, source in origin.items()}, text, tables)
+
+
+def degrade(clean: DataDir, out: Path, name: str, effects: Sequence[Effect], sources: Sources) -> None:
+    """One copy of each utterance, under its own id."""
+
+    def make(utterance: str) -> Iterator[Copy]:
+        samples = clean.audio(utterance, sources.rate)[0]
+        rng = generator(sources.seed, name, utterance)
+        yield Copy(utterance, utterance, name, damage(samples, effects, sources, rng))
+
+    write_copies(clean, clean.ids, make, sources.rate, out)
+
+
+def _recordings(clean: DataDir, degraded: Sequence[Path]) -> dict[str, list[tuple[DataDir, str]]]:
+    """The real damaged recordings of each clean utterance, paired by `utt2clean` or else by id."""
+    found: dict[str, list[tuple[DataDir, str]]] = defaultdict(list)
+    for data in map(DataDir.load, degraded):
+        origin = data.table("utt2clean") or {}
+        for utterance in data.ids:
+            if origin.get(utterance, utterance) not in clean.utt2spk:
+                raise CrError(f"{data.path}: {utterance} has no clean partner in {clean.path}")
+            found[origin.get(utterance, utterance)].append((data, utterance))
+    return found
+
+
+def degrade_for_training(
+    clean_dir: Path,
+    out: Path,
+    config: Config,
+    rirs: Path | None,
+    noises: Path | None,
+    degraded: Sequence[Path] = (),
+    job: int = 1,
+    nj: int = 1,
+) -> None:
+    """This job's share of the training mixture: `copies` of each utterance at each speed, and its real recordings."""
+    clean = DataDir.load(clean_dir)
+    sources = load_sources(clean, rirs, noises, "train", config.framing.rate, config.seed)
+    mixture, recordings = read_mixture(config.mixture or DEFAULT_MIXTURE), _recordings(clean, degraded)
+    names, shares = list(mixture), np.array([share for share, _ in mixture.values()])
+    order = {utterance: index for index, utterance in enumerate(clean.ids)}
+
+    def make(utterance: str) -> Iterator[Copy]:
+        samples = clean.audio(utterance, sources.rate)[0]
+        for speed in config.speed_factors:
+            changed = change_speed(samples, speed)
+            for number in range(config.copies):
+                rng = generator(config.seed, str(order[utterance]), f"{speed:g}-{number}")
+                name = names[rng.choice(len(names), p=shares / shares.sum())]
+                damaged = damage(changed, mixture[name][1], sources, rng)
+                yield Copy(f"{utterance}-sp{speed:g}-{number}", utterance, name, damaged, speed)
+        for number, (data, key) in enumerate(recordings[utterance]):
+            matched = match_recording(data.audio(key, sources.rate)[0], samples, sources.rate)
+            yield Copy(f"{utterance}-{RECORDED}-{number}", utterance, RECORDED, matched)
+
+    write_copies(clean, clean.split(job, nj).ids, make, sources.rate, out)

@@ -1,0 +1,111 @@
+"""Restoring files and data directories, and writing what the chosen paths say."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from cr.errors import CrError
+from cr.io.archive import ArchiveWriter
+from cr.io.atomic import claim_dir
+from cr.io.audio import AudioWriter
+from cr.io.ctm import TimedWord, timed_words, write_ctm
+from cr.io.datadir import DataDir, wav_path, write_data_dir
+from cr.io.failures import Failures
+from cr.io.model import NETWORK
+from cr.io.text import write_lines, write_table
+from cr.pipeline.progress import progress
+from cr.pipeline.restorer import Restorer
+from cr.pipeline.system import Restored, System, Track
+from cr.pipeline.workers import parallel_map
+
+STAMP = "restored.conf"  # marks a data directory as restored output
+CARRIED = ("utt2snr", "utt2clean")
+PATH_FILES = ("hyp.txt", "hyp.ctm", "utt2talker", "utt2confidence", "pitch.scp", "confidence.scp")
+
+Outcome = tuple[Track, list[TimedWord]] | CrError
+Stream = Callable[[Iterable[np.ndarray], int, int], Iterator[Restored]]
+
+
+def restore_utterance(system: System, stream: Stream, data: DataDir, utterance: str, out: Path) -> Outcome:
+    """Write the audio at the input's rate or the model's, whichever is higher. An error is returned, not raised."""
+    tracks, words, seconds = [Track(np.zeros(0, int), np.zeros(0), np.zeros(0))], [], 0.0
+    try:
+        rate, pieces = data.blocks(utterance)
+        with AudioWriter(out, max(rate, system.framing.rate)) as writer:
+            for block in stream(pieces, rate, writer.rate):
+                writer.write(block.samples)
+                if block.track and isinstance(system, Restorer):
+                    tracks.append(block.track)
+                    spoken = timed_words(system.transcribe(block.track.path), system.framing)
+                    words += [TimedWord(word, seconds + start, seconds + end) for word, start, end in spoken]
+                seconds += len(block.samples) / writer.rate
+    except CrError as error:
+        return error
+    return Track(*map(np.concatenate, zip(*tracks, strict=True))), words
+
+
+def _refuse_overwriting(data: DataDir, out: Path) -> None:
+    sources = [data.path, *(Path(source) for source in data.recordings.values())]
+    inside = os.path.realpath(out) + os.sep
+    for source in sources:
+        if (os.path.realpath(source) + os.sep).startswith(inside):
+            raise CrError(f"{out}: would overwrite the input {source}; name another")
+
+
+def write_restored(
+    system: System,
+    data: DataDir,
+    out: Path,
+    outcomes: Callable[[Path], Iterable[tuple[str, Outcome]]],
+    wav_dir: Path | None = None,
+) -> None:
+    """Make `out` the data directory of the audio that `outcomes(folder)` writes. Failures are raised at the end."""
+    _refuse_overwriting(data, out)
+    if not (out / STAMP).exists() and any((out / name).exists() for name in ("wav.scp", NETWORK)):
+        raise CrError(f"{out}: holds other data than restored speech; name another folder")
+    for name in ("wav.scp", *PATH_FILES, *CARRIED):
+        (claim_dir(out) / name).unlink(missing_ok=True)
+    write_lines(out / STAMP, [f"--network={system.part.fingerprint}"])
+    folder, wavs, hypotheses = wav_dir or out / "wav", {}, {}
+    tables = {name: table for name in CARRIED if (table := data.table(name))}
+    with Failures() as failures, ExitStack() as stack:
+        names = ("pitch", "confidence") if isinstance(system, Restorer) else ()
+        writers = {n: stack.enter_context(ArchiveWriter.to_files(out / f"{n}.ark", out / f"{n}.scp")) for n in names}
+        for utterance, outcome in progress(outcomes(folder), "restoring", len(data.ids)):
+            with failures.guard(utterance):
+                if isinstance(outcome, CrError):
+                    wav_path(folder, utterance).unlink(missing_ok=True)
+                    raise outcome
+                wavs[utterance], (track, hypotheses[utterance]) = wav_path(folder, utterance), outcome
+                for name, writer in writers.items():
+                    writer.write(utterance, getattr(track, name))
+                if isinstance(system, Restorer):
+                    mean = track.confidence.sum() / max(len(track.confidence), 1)
+                    tables.setdefault("utt2confidence", {})[utterance] = f"{mean:.3f}"
+                    tables.setdefault("utt2talker", {})[utterance] = system.talker(track.path)
+        stack.close()
+        if isinstance(system, Restorer) and system.labels:
+            write_table(out / "hyp.txt", {key: " ".join(w.word for w in words) for key, words in hypotheses.items()})
+            write_ctm(out / "hyp.ctm", hypotheses)
+        write_data_dir(out, wavs, data.utt2spk, data.text, tables)
+
+
+def enhance(system: System, source: Path, out: Path, processes: int = 1) -> None:
+    """One file gives the file `out`; a folder or data directory gives the data directory `out`."""
+    data = DataDir.load(source)
+    if not source.is_dir():
+        _refuse_overwriting(data, out)
+        if isinstance(outcome := restore_utterance(system, system.stream, data, data.ids[0], out), CrError):
+            raise outcome
+        return
+
+    def outcomes(folder: Path) -> Iterable[tuple[str, Outcome]]:
+        def work(utterance: str) -> tuple[str, Outcome]:
+            return utterance, restore_utterance(system, system.stream, data, utterance, wav_path(folder, utterance))
+
+        return parallel_map(work, data.ids, processes)
+
+    write_restored(system, data, out, outcomes)

@@ -1,0 +1,17 @@
+"""Progress of long loops: a bar on a terminal, a line now and then in a log."""
+
+import sys
+from collections.abc import Iterable, Sized
+from typing import TypeVar
+
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+
+
+def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
+    if sys.stderr.isatty():
+        return tqdm(items, label, total, delay=1, leave=False)
+    counted = total is not None or isinstance(items, Sized)
+    layout = "{desc}: {n_fmt}/{total_fmt}, {remaining} left\n" if counted else "{desc}: {n_fmt}\n"
+    return tqdm(items, label, total, delay=10, mininterval=10, maxinterval=60, bar_format=layout)

@@ -1,0 +1,146 @@
+"""The default system on one block of audio: analyse, search, synthesise."""
+
+from collections import Counter
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cr.affinity.runtime import Network
+from cr.asr.inventory import UNKNOWN
+from cr.config import Config
+from cr.dsp.features import fbank
+from cr.dsp.level import relative, running_level
+from cr.dsp.stft import istft, stft
+from cr.io.model import DICTIONARY, REFINER, Part, open_dictionary, open_part
+from cr.io.recogniser import GRAPH_FILE, load_graph
+from cr.pipeline.system import Features, Restored, System, Track
+from cr.search.index import nearest_units, open_index
+from cr.search.labels import Labels
+from cr.search.selection import best_path, with_neighbours
+from cr.synthesis import routing
+from cr.synthesis.fallback import denoise
+from cr.synthesis.joining import join_as_recorded, join_at_pitch
+from cr.synthesis.merging import band_spread, merge
+
+PULL = 1.5  # of a query towards the decoded label's mean key, per unit of --label-weight
+FORBIDDEN = -10.0
+
+
+class Predictions(NamedTuple):
+    """What synthesis needs from the twin network."""
+
+    pitch: np.ndarray  # (frames,) Hz
+    evidence: np.ndarray  # (frames, 4), as cr.synthesis.routing takes it
+    mel: np.ndarray  # (frames, bands) clean log-mel, relative to the input's level
+    hidden: np.ndarray  # (frames, channels)
+
+
+class Restorer(System):
+    def __init__(self, part: Part, config: Config) -> None:
+        super().__init__(part, config)
+        self.dictionary_part = open_part(part.path.parent, DICTIONARY, part)
+        self.dictionary = open_dictionary(self.dictionary_part)
+        self.index = open_index(str(self.dictionary_part.file("index.faiss")))
+        self.labels = None
+        if part.has(GRAPH_FILE) and self.dictionary.label.max() >= 0:
+            self.labels = Labels.of(load_graph(part.file(GRAPH_FILE)), self.dictionary)
+
+    @cached_property
+    def refiner(self) -> Network:
+        return Network(open_part(self.part.path.parent, REFINER, self.part).checked("refiner.onnx"))
+
+    def predict(self, features: Features) -> np.ndarray:
+        return self.network(features.mel)[1]
+
+    def analyse(
+        self, features: Features, dense: bool = False, without: int | None = None
+    ) -> tuple[np.ndarray, np.ndarray, Predictions]:
+        """(frames, K) affinities and their units: a shortlist, or all if `dense`. `without` bars one recording."""
+        query, mel, pitch, posteriors, state, hidden = self.network(features.mel)
+        dictionary, weight, misfit = self.dictionary, self.config.label_weight, np.zeros(len(query), np.float32)
+        if self.labels:
+            decoded = self.labels.decode(posteriors).pdfs
+            misfit = posteriors.max(1) - posteriors[np.arange(len(decoded)), decoded]
+            query = query + PULL * weight * self.labels.centroids[decoded]
+        if dense:
+            affinity = query @ dictionary.keys_of(slice(None)).T
+            units = np.broadcast_to(np.arange(len(dictionary)), affinity.shape)
+        else:
+            count = self.config.candidates + (0 if without is None else 4)
+            units = with_neighbours(nearest_units(self.index, query, count), len(dictionary))
+            affinity = (dictionary.keys_of(units) @ query[:, :, None])[..., 0]
+        likeness = affinity.max(1) / np.linalg.norm(query, axis=1)
+        if self.labels:
+            affinity += weight * self.labels.agreement(dictionary.label[units], decoded[:, None])
+        if without is not None:
+            affinity[dictionary.recording[units] == without] = FORBIDDEN
+        return affinity, units, Predictions(pitch, np.column_stack([state, likeness, misfit]), mel, hidden)
+
+    def search(self, affinity: np.ndarray, units: np.ndarray) -> np.ndarray:
+        return best_path(affinity, units, self.dictionary, self.config.join_cost, self.config.join_distance_cost)
+
+    def join(self, features: Features, predictions: Predictions, path: np.ndarray, length: int) -> np.ndarray:
+        """The units' audio, at the level that the clean speech is predicted to have."""
+        level = (features.level + running_level(predictions.mel, self.framing))[:, 0]
+        if self.config.correct_pitch:
+            return join_at_pitch(path, level, predictions.pitch, self.dictionary, self.framing, length)
+        return join_as_recorded(path, level, self.dictionary, self.framing, length)
+
+    def refiner_inputs(self, features: Features, predictions: Predictions, joined: np.ndarray) -> np.ndarray:
+        units = relative(fbank(joined, self.config), features.level)
+        return np.hstack([features.mel, predictions.mel, units, predictions.hidden])
+
+    def _resynthesise(
+        self, samples: np.ndarray, features: Features, predictions: Predictions, path: np.ndarray
+    ) -> np.ndarray:
+        output = self.join(features, predictions, path, len(samples))
+        if self.config.refine:
+            unit_gains, input_gains = self.refiner(self.refiner_inputs(features, predictions, output))
+            units, damaged = stft(output, self.framing), stft(samples, self.framing)
+            merged = merge(units, damaged, unit_gains, input_gains, band_spread(self.config))
+            output = istft(merged, self.framing, len(samples))
+        return routing.fade_ends(output, self.framing)
+
+    def synthesise(
+        self, samples: np.ndarray, features: Features, predictions: Predictions, path: np.ndarray
+    ) -> Restored:
+        routes = routing.choose_routes(
+            samples, predictions.evidence, predictions.mel, self.framing, self.config.fall_back
+        )
+        explained = routes <= routing.PASSED
+        pitch = np.where(explained & (self.dictionary.pitch[path] > 0), predictions.pitch, 0)
+        track = Track(
+            np.where(explained, path, -1), pitch, explained * routing.confidence(predictions.evidence, self.framing)
+        )
+
+        def share(*chosen: int) -> np.ndarray:
+            return routing.share(routes, chosen, self.framing, len(samples))
+
+        output, used = np.zeros_like(samples), set(routes.tolist())
+        if routing.RESYNTHESISED in used:
+            output += share(routing.RESYNTHESISED) * self._resynthesise(samples, features, predictions, path)
+        if routing.DENOISED in used:
+            output += share(routing.DENOISED) * (denoise(samples, self.framing) - samples)
+        kept = share(routing.PASSED, routing.DENOISED) if used & {routing.PASSED, routing.DENOISED} else None
+        return Restored(output, kept, track)
+
+    def restore(self, samples: np.ndarray) -> Restored:
+        features = self.features(samples)
+        affinity, units, predictions = self.analyse(features)
+        return self.synthesise(samples, features, predictions, self.search(affinity, units))
+
+    def transcribe(self, path: np.ndarray) -> list[tuple[str, int, int]]:
+        """The words of a track's path, with first frame and frame count. Unexplained frames count as silence."""
+        if not self.labels:
+            return []
+        return self.labels.transcribe(
+            np.where(path >= 0, self.dictionary.label[path], self.labels.graph.silence.argmax())
+        )
+
+    def talker(self, path: np.ndarray) -> str:
+        """Whose voiced units a track's path uses most."""
+        voiced = path[(path >= 0) & (self.dictionary.pitch[path] > 0)]
+        recordings = self.dictionary_part.facts["recordings"]
+        votes = Counter(recordings[number][1] for number in self.dictionary.recording[voiced].tolist())
+        return votes.most_common(1)[0][0] if votes else UNKNOWN

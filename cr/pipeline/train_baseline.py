@@ -1,0 +1,23 @@
+"""Train `mask` or `mapping` on the twin's data, for as many steps."""
+
+from pathlib import Path
+
+import torch
+
+from cr.affinity.export import to_onnx
+from cr.baselines.networks import BaselineLoss, Mapping, Mask
+from cr.config import Config
+from cr.io.atomic import claim_dir
+from cr.io.datadir import DataDir
+from cr.io.model import NETWORK, config_facts, write_part
+from cr.pipeline.examples import load_examples
+from cr.pipeline.fitting import fit_examples
+
+
+def train_baseline(kind: str, clean: DataDir, mixed: DataDir, model_dir: Path, config: Config) -> None:
+    examples = load_examples(clean, mixed, {}, config, claim_dir(model_dir))
+    torch.manual_seed(config.seed)
+    network = (Mask if kind == "mask" else Mapping)(torch.from_numpy(examples.mean()), config.channels)
+    fit_examples(BaselineLoss(network), examples, config, model_dir)
+    with write_part(model_dir, NETWORK, {"kind": kind, "config": config_facts(config)}) as folder:
+        (folder / "damaged.onnx").write_bytes(to_onnx(network, config.num_mel_bins, (kind,)))

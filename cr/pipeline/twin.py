@@ -1,0 +1,59 @@
+"""Stage 3: train the twin network."""
+
+import shutil
+from pathlib import Path
+
+import safetensors.torch
+import torch
+
+from cr.affinity.export import to_onnx
+from cr.affinity.twin import CleanSide, DamagedSide, Twin
+from cr.config import Config
+from cr.errors import CrError
+from cr.io.archive import open_archive
+from cr.io.atomic import claim_dir
+from cr.io.datadir import DataDir
+from cr.io.model import NETWORK, config_facts, open_part, write_part
+from cr.io.recogniser import GRAPH_FILE, load_graph
+from cr.pipeline.examples import load_examples
+from cr.pipeline.fitting import fit_examples
+
+WEIGHTS = "weights.safetensors"
+
+
+def _start_from(twin: Twin, model_dir: Path) -> None:
+    """Take every layer but the one that predicts labels, which belong to a corpus."""
+    weights = safetensors.torch.load(open_part(model_dir, NETWORK).checked(WEIGHTS))
+    try:
+        twin.load_state_dict({k: v for k, v in weights.items() if not k.startswith("damaged.label.")}, strict=False)
+    except RuntimeError as error:
+        raise CrError(f"{model_dir}: has other --channels or --num-mel-bins than the network to train") from error
+
+
+def save_twin(twin: Twin, model_dir: Path, config: Config, alignment: Path | None) -> None:
+    with write_part(model_dir, NETWORK, {"kind": "twin", "config": config_facts(config)}) as folder:
+        (folder / WEIGHTS).write_bytes(safetensors.torch.save(twin.state_dict()))
+        (folder / "damaged.onnx").write_bytes(to_onnx(twin.damaged, config.num_mel_bins, DamagedSide.OUTPUTS))
+        (folder / "clean.onnx").write_bytes(to_onnx(twin.clean, config.num_mel_bins, CleanSide.OUTPUTS))
+        if alignment:
+            shutil.copyfile(alignment / GRAPH_FILE, folder / GRAPH_FILE)
+
+
+def train_twin(
+    clean: DataDir,
+    mixed: DataDir,
+    model_dir: Path,
+    config: Config,
+    alignment: Path | None = None,
+    init: Path | None = None,
+) -> None:
+    """`alignment` is the folder that `cr align` wrote, and `init` a model to fine-tune."""
+    labels = open_archive(alignment / "ali.ark") if alignment else {}
+    count = load_graph(alignment / GRAPH_FILE).num_pdfs if alignment else 0
+    examples = load_examples(clean, mixed, labels, config, claim_dir(model_dir))
+    torch.manual_seed(config.seed)
+    twin = Twin(torch.from_numpy(examples.mean()), config.channels, count)
+    if init:
+        _start_from(twin, init)
+    fit_examples(twin, examples, config, model_dir)
+    save_twin(twin, model_dir, config, alignment)

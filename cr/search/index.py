@@ -1,0 +1,40 @@
+"""Nearest keys by faiss: exact for a small dictionary, and by inverted lists for a larger one."""
+
+import faiss
+import numpy as np
+
+from cr.errors import CrError
+from cr.search.dictionary import Dictionary
+
+EXACT_UP_TO = 4000  # units
+SCANNED = 700  # units per query, about
+CHUNK = 1 << 16
+
+
+def build_index(dictionary: Dictionary) -> bytes:
+    """The content of an index file."""
+    size, width = dictionary.keys.shape
+    lists = int(2 * size**0.5)
+    index = faiss.index_factory(width, "Flat" if size <= EXACT_UP_TO else f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT)
+    if size > EXACT_UP_TO:
+        inverted = faiss.downcast_index(index)
+        inverted.nprobe, inverted.by_residual = max(3, round(SCANNED * lists / size)), False
+        inverted.cp.min_points_per_centroid = 1
+        index.train(dictionary.keys_of(np.random.default_rng(0).permutation(size)[: 64 * lists]))
+    for start in range(0, size, CHUNK):
+        index.add(dictionary.keys_of(slice(start, start + CHUNK)))
+    return faiss.serialize_index(index).tobytes()
+
+
+def open_index(name: str) -> faiss.Index:
+    """Memory-mapped, so that jobs share it."""
+    try:
+        return faiss.read_index(name, faiss.IO_FLAG_MMAP_IFC)
+    except RuntimeError as error:
+        raise CrError(f"{name}: is corrupt; copy or train the model again") from error
+
+
+def nearest_units(index: faiss.Index, queries: np.ndarray, count: int) -> np.ndarray:
+    """(frames, count) units, best first. Where fewer are found, the best is repeated."""
+    _, units = index.search(queries, count)
+    return np.where(units < 0, np.maximum(units[:, :1], 0), units)
