@@ -8,8 +8,8 @@ import numpy as np
 from cr.degrade.conditions import KINDS
 from cr.dsp.level import relative
 
-CLEAN, FILTERED, DAMAGED, ABSENT = range(len(KINDS))
-FRESH_NOISE = np.array([0.35, 0.85, 0.0, 0.0])  # the chance, for each kind, that a crop gets fresh interference
+CLEAN, FILTERED, DAMAGED, ABSENT, FOREIGN = range(len(KINDS))  # the talker is in the first three
+FRESH_NOISE = np.array([0.35, 0.85, 0.0, 0.0, 0.3])  # the chance, for each kind, that a crop gets fresh interference
 FRESH_SNR = (-8.0, 13.0)  # dB
 NO_SPEECH = -8.0  # nats: where the talker is absent, the target is this or less
 RECUT = 0.5  # the chance that a crop goes on in another sentence, so that sentences cannot be learned by heart
@@ -54,7 +54,7 @@ class Sampler:
         chosen = copies["held_out"] == held_out
         self.copies = np.sort(copies[chosen] if chosen.any() else copies, order=["condition", "start"])
         self.share = np.cumsum(self.copies["length"] * self.copies["weight"], dtype=float)
-        self.noises = copies[copies["kind"] == ABSENT]
+        self.noises = copies[copies["kind"] >= ABSENT]
 
     def _rows(self, copies: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """(crops, frames) places within each copy, favouring its ends. A short copy repeats."""
@@ -96,9 +96,9 @@ class Sampler:
         if noisy.any() and len(self.noises):
             inputs[noisy], rise = self._add_noise(inputs[noisy], rng)
             shift[noisy] += rise
-            kind[noisy] = DAMAGED
+            kind[noisy] = np.maximum(kind[noisy], DAMAGED)
 
-        clean, present = examples.clean[clean_rows].astype(np.float32), kind != ABSENT
+        clean, present = examples.clean[clean_rows].astype(np.float32), kind < ABSENT
         target = relative(clean, (level + shift - copies["gain"])[..., None])
         target[~present] = NO_SPEECH
         return Batch(

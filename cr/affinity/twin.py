@@ -23,7 +23,7 @@ def spectrum_error(predicted: Tensor, target: Tensor) -> Tensor:
 
 def at_most_where_absent(target: Tensor, predicted: Tensor, kind: Tensor) -> Tensor:
     """The target, lowered so that where the talker is absent any quieter prediction is as good."""
-    return torch.where((kind == ABSENT)[..., None], torch.minimum(target, predicted.detach()), target)
+    return torch.where((kind >= ABSENT)[..., None], torch.minimum(target, predicted.detach()), target)
 
 
 class DamagedSide(nn.Module):
@@ -35,7 +35,7 @@ class DamagedSide(nn.Module):
         self.standardise, self.trunk = Standardise(mean), Trunk(len(mean), channels)
         self.spectrum = SpectrumHead(channels, len(mean))
         self.query, self.pitch = nn.Linear(channels, KEY_SIZE), nn.Linear(channels, PITCH_BINS)
-        self.label, self.state = nn.Linear(channels, labels), nn.Linear(channels * 3 // 2, 2)
+        self.label, self.state = nn.Linear(channels, labels), nn.Linear(channels * 3 // 2, 3)
         self.register_buffer("octaves", torch.linspace(math.log2(LOWEST), math.log2(HIGHEST), PITCH_BINS))
 
     def heads(self, log_mel: Tensor) -> tuple[Tensor, ...]:
@@ -43,12 +43,12 @@ class DamagedSide(nn.Module):
         features = self.standardise(log_mel)
         hidden, context = self.trunk(features)
         mel = self.standardise.inverse(self.spectrum(hidden, features))
-        state = self.state(context).repeat(1, 1, 2).reshape(hidden.shape[0], -1, 2)
+        state = self.state(context).repeat(1, 1, 2).reshape(hidden.shape[0], -1, 3)
         return F.normalize(self.query(hidden), dim=-1), mel, self.pitch(hidden), self.label(hidden), state, hidden
 
     def forward(self, log_mel: Tensor) -> tuple[Tensor, ...]:
         """Per frame: the query, clean log-mel, pitch in Hz, log posteriors of the labels, the probabilities that the
-        talker is present and that the input is clean, and the last hidden layer."""
+        talker is present, that the input is clean and that anybody speaks, and the last hidden layer."""
         query, mel, pitch, labels, state, hidden = self.heads(log_mel)
         near_best = (self.octaves - self.octaves[pitch.argmax(-1)].unsqueeze(-1)).abs() < 0.18
         octave = (torch.softmax(pitch.masked_fill(~near_best, -1e4), -1) * self.octaves).sum(-1)
@@ -83,7 +83,7 @@ class Twin(nn.Module):
         """The loss, and figures for the log."""
         inputs, clean, target, hertz, label, kind = map(torch.from_numpy, batch)
         query, mel, pitch, labels, state, _ = (head.float() for head in self.damaged.heads(inputs))
-        present = kind != ABSENT
+        present = kind < ABSENT
         target = at_most_where_absent(target, mel, kind)
 
         half = (len(inputs) + 1) // 2  # these crops' frames compete; the rest of the batch trains the other heads
@@ -95,10 +95,10 @@ class Twin(nn.Module):
         wanted = torch.softmax(-0.5 * ((self.damaged.octaves - hertz[voiced].log2()[:, None]) / 0.035) ** 2, -1)
         pitch_loss = F.cross_entropy(pitch[voiced], wanted, reduction="sum") / (voiced.sum() + 1)
         label_loss = _cross_entropy(labels.flatten(0, 1), label.flatten())
-        states = torch.stack([present, kind == CLEAN], -1).float()
+        states = torch.stack([present, kind == CLEAN, kind != ABSENT], -1).float()
         state_loss = F.binary_cross_entropy_with_logits(state, states)
 
-        loss = 0.4 * contrast + 1.5 * spectrum_error(mel, target).mean() + 0.4 * pitch_loss + label_loss + state_loss
+        loss = 0.4 * contrast + 1.5 * spectrum_error(mel, target).mean() + 0.4 * pitch_loss + label_loss + 1.5 * state_loss
         if self.training:
             return loss, {}
         return loss, {

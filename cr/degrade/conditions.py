@@ -31,11 +31,13 @@ EFFECTS: dict[str, dict[str, tuple[float, float, float]]] = {
     "other_voice": {},
     "no_voice": {},
 }
-KINDS = ("clean", "filtered", "damaged", "absent")  # filtered: by a room or equaliser alone; absent: no talker
+# Filtered: by a room or equaliser alone. Absent: nobody speaks. Foreign: only others speak.
+KINDS = ("clean", "filtered", "damaged", "absent", "foreign")
 KIND_AFTER = {
     **dict.fromkeys(["clean", "gain"], "clean"),
     **dict.fromkeys(["room", "simulated_room", "equalise"], "filtered"),
-    **dict.fromkeys(["other_voice", "no_voice"], "absent"),
+    "no_voice": "absent",
+    "other_voice": "foreign",
 }
 SIMULATED_ROOMS = 250
 VOICES = 300
@@ -144,6 +146,8 @@ def damage(clean: np.ndarray, effects: Sequence[Effect], sources: Sources, rng: 
             continue
         values = effect.draw(rng)
         kind = max(kind, KIND_AFTER.get(effect.name, "damaged"), key=KINDS.index)
+        if kind == "absent" and effect.name == "babble":
+            kind = "foreign"
         match effect.name:
             case "room" | "simulated_room":
                 samples = reverberate(samples, sources.response(rng, effect.name == "simulated_room"))

@@ -1,7 +1,7 @@
 """Stages 5 to 7: the steps of restoration as separate programs, joined by archives.
 
 A matrix of predictions has a row for each frame: the length in samples of the block that begins there (0 elsewhere),
-the pitch, four columns of evidence, the clean log-mel, and the network's last hidden layer.
+the pitch, the columns of evidence, the clean log-mel, and the network's last hidden layer.
 """
 
 from collections.abc import Iterable, Iterator
@@ -21,6 +21,7 @@ from cr.pipeline.enhance import Outcome, restore_utterance, write_restored
 from cr.pipeline.progress import progress
 from cr.pipeline.restorer import Predictions, Restorer
 from cr.pipeline.system import Restored
+from cr.synthesis.routing import EVIDENCE
 
 MOST_DENSE = 1 << 28  # affinities of one utterance: 1 GB
 LONGEST_SEARCH = 2000  # frames, where the blocks are not known
@@ -67,7 +68,7 @@ def _check_units(units: np.ndarray, restorer: Restorer, name: str) -> None:
 
 
 def _block_starts(predictions: np.ndarray, frames: int, restorer: Restorer, name: str) -> np.ndarray:
-    shape = frames, 6 + restorer.config.num_mel_bins + restorer.config.channels
+    shape = frames, 2 + EVIDENCE + restorer.config.num_mel_bins + restorer.config.channels
     if frames and (predictions.shape != shape or not predictions[0, 0] or not np.isfinite(predictions).all()):
         raise CrError(f"{name}: the predictions are not this model's, for {frames} frames")
     return np.flatnonzero(predictions[:, 0]) if frames else np.zeros(0, int)
@@ -115,7 +116,7 @@ def _resynthesis(
     ):
         samples = resample(block, rate, framing.rate)
         _, pitch, evidence, mel, hidden = np.split(
-            rows.astype(np.float32), [1, 2, 6, 6 + restorer.config.num_mel_bins], 1
+            rows.astype(np.float32), [1, 2, 2 + EVIDENCE, 2 + EVIDENCE + restorer.config.num_mel_bins], 1
         )
         known = Predictions(pitch[:, 0], evidence, mel, hidden)
         restored = restorer.synthesise(samples, restorer.features(samples), known, units.astype(np.int32))

@@ -108,7 +108,7 @@ def load_examples(
             kind, condition = KINDS.index(copy["kind"]), conditions.setdefault(copy["condition"], len(conditions))
             place = inputs.append(damaged), len(damaged), starts[speed][0], 2 * np.log(float(copy["gain"]))
             held_out = index % HELD_OUT_EVERY == HELD_OUT_EVERY // 2
-            records.append((*place, kind, condition, ABSENT_WEIGHT if kind == ABSENT else 1, held_out))
+            records.append((*place, kind, condition, ABSENT_WEIGHT if kind >= ABSENT else 1, held_out))
     if not records:
         raise CrError(f"{clean.path}: holds no audio long enough to train on")
     table = np.array(records, COPY)

@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from cr.affinity.examples import ABSENT
 from cr.affinity.export import to_onnx
+from cr.degrade.conditions import KINDS
 from cr.dsp.features import FULL_SCALE
 from cr.dsp.resample import change_speed, fit_length
 from cr.errors import CrError
@@ -26,7 +28,7 @@ DEVEL_SHARE = 0.04
 
 def _chosen(mixed: DataDir, rng: np.random.Generator) -> list[dict[str, str]]:
     """The copies that hold the talker, in an order that favours noisy ones: here no fresh noise is added."""
-    copies = [copy for group in copies_of(mixed).values() for copy in group if copy["kind"] != "absent"]
+    copies = [copy for group in copies_of(mixed).values() for copy in group if copy["kind"] in KINDS[:ABSENT]]
     noisy = mixed.table("utt2snr") or {}
     weights = [3 if copy["id"] in noisy else 0.2 if copy["kind"] == "filtered" else 1 for copy in copies]
     return [copies[index] for index in np.argsort(rng.exponential(size=len(copies)) / weights)]

@@ -14,6 +14,7 @@ from cr.search.viterbi import viterbi
 from cr.synthesis.speech import speech_probability
 
 RESYNTHESISED, PASSED, DENOISED, MUTED = range(4)
+EVIDENCE = 5
 SWITCH = 0.35  # seconds of full evidence that a change of route costs
 
 
@@ -28,7 +29,7 @@ def _decide(evidence: np.ndarray, framing: Framing, switch: float = SWITCH) -> n
 
 def confidence(evidence: np.ndarray, framing: Framing) -> np.ndarray:
     """(frames,) from 0 to 1: how well the dictionary explains the input."""
-    present, _, likeness, misfit = evidence.T
+    present, likeness, misfit = evidence[:, [0, -2, -1]].T
     return smooth(present * np.clip(likeness, 0, 1) * np.exp(-misfit), 0.1, framing)
 
 
@@ -40,7 +41,7 @@ def choose_routes(
     if not samples.any():
         routes[:] = MUTED
     elif fall_back:
-        present, clean, likeness, misfit = evidence.T
+        present, clean = evidence.T[:2]
         routes[_decide(2 * clean - 1, framing)] = PASSED
         if (unexplained := _decide(1 - 2 * present, framing)).any():
             speech = speech_probability(samples, framing.rate, framing.centres(len(routes)))
