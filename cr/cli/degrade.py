@@ -11,6 +11,14 @@ from cr.errors import CrError
 @click.argument("name")
 @click.argument("clean", type=options.PATH)
 @click.argument("out", type=options.PATH)
+@click.option("--also", type=(str, options.PATH), multiple=True, metavar="NAME OUT", help="Another condition to make.")
+@click.option(
+    "--recorded",
+    type=(str, options.PATH),
+    multiple=True,
+    metavar="WHAT DATA",
+    help="Real recordings that stand for the condition WHAT, or for first effects such as room,noise.",
+)
 @options.sources
 @click.option("--part", type=click.Choice(["train", "devel", "test"]), default="test", help="Of the rooms and noises.")
 @options.config
@@ -20,6 +28,8 @@ def command(
     name: str,
     clean: Path,
     out: Path,
+    also: tuple[tuple[str, Path], ...],
+    recorded: tuple[tuple[str, Path], ...],
     rirs: Path | None,
     noises: Path | None,
     part: str,
@@ -33,9 +43,16 @@ def command(
     from cr.io.datadir import DataDir
     from cr.io.options import load_options
     from cr.pipeline.degrade import degrade, load_sources
+    from cr.pipeline.recorded import degrade_recorded, stand_in
 
     known, data, settings = read_conditions(conditions), DataDir.load(clean), load_options(Config, config)
-    if name not in known:
-        raise CrError(f"{conditions}: has no condition {name}, only {', '.join(known)}")
+    wanted, real = dict([(name, out), *also]), dict(recorded)
+    if unknown := wanted.keys() - known.keys() - real.keys():
+        raise CrError(f"{conditions}: has no condition {min(unknown)}, only {', '.join(known)}")
     sources = load_sources(data, rirs, noises, part, settings.framing.rate, settings.seed)
-    degrade(data.split(job, nj), out, name, known[name], sources)
+    for name, out in wanted.items():
+        recordings, effects = stand_in(name, known.get(name, []), real)
+        if recordings:
+            degrade_recorded(DataDir.load(recordings), data, out, name, effects, sources, job, nj)
+        else:
+            degrade(data.split(job, nj), out, name, effects, sources)

@@ -68,3 +68,13 @@ def folder(corpus: Path, out: Path, text: Path | None) -> None:
     from cr.corpora.folder import prepare_folder
 
     _report(out, prepare_folder(corpus, out, text))
+
+
+@command.command()
+@corpus_argument
+@out_argument
+def recordings(corpus: Path, out: Path) -> None:
+    """Real damaged recordings of OUT/{train,devel,test}, into OUT/<set>_raw."""
+    from cr.pipeline.recorded import prepare_recorded
+
+    _report(out, prepare_recorded(corpus, out, "raw"))

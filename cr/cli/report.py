@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from cr.cli import _options as options
+
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
@@ -12,12 +14,15 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--data", type=FOLDER, required=True, help="The folder that holds <set> and <set>_<condition>.")
 @click.option("--command", "text", help="The command that made the results, to be shown with them.")
 @click.option("--examples", type=click.IntRange(min=0), default=3, show_default=True, help="Utterances per condition.")
-def command(exp_dir: Path, data: Path, text: str | None, examples: int) -> None:
+@click.option("--config", type=options.FILE, help="Leave out what a recipe made with other settings than these.")
+def command(exp_dir: Path, data: Path, text: str | None, examples: int, config: Path | None) -> None:
     """Write RESULTS.md and a page to listen to.
 
     Reads EXP_DIR/<system>/decode_<set>_<condition>/scores.json.
     """
+    from cr.config import Config
+    from cr.io.options import load_options
     from cr.pipeline.report import write_report
 
-    for path in write_report(exp_dir, data, text, examples):
+    for path in write_report(exp_dir, data, text, examples, load_options(Config, config) if config else None):
         click.echo(path)

@@ -12,8 +12,16 @@ from cr.cli import _options as options
 @click.argument("path")
 @click.option("--predictions", help="An rspecifier; with it, long recordings are cut where `cr enhance` cuts them.")
 @options.config
+@options.jobs
 def command(
-    model_dir: Path, affinity: str, units: str, path: str, predictions: str | None, config: Path | None
+    model_dir: Path,
+    affinity: str,
+    units: str,
+    path: str,
+    predictions: str | None,
+    config: Path | None,
+    job: int,
+    nj: int,
 ) -> None:
     """Find the best path of units. AFFINITY and UNITS are rspecifiers, and PATH is a wspecifier."""
     from cr.io.archive import ArchiveWriter
@@ -22,4 +30,4 @@ def command(
 
     restorer = load_restorer(model_dir, config)
     with ArchiveWriter(path) as writer:
-        find_paths(restorer, affinity, units, predictions, writer)
+        find_paths(restorer, affinity, units, predictions, writer, job, nj)

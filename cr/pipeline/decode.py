@@ -6,7 +6,7 @@ the pitch, the columns of evidence, the clean log-mel, and the network's last hi
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -74,12 +74,19 @@ def _block_starts(predictions: np.ndarray, frames: int, restorer: Restorer, name
     return np.flatnonzero(predictions[:, 0]) if frames else np.zeros(0, int)
 
 
-def find_paths(restorer: Restorer, affinities: str, units: str, predictions: str | None, writer: ArchiveWriter) -> None:
-    """From rspecifiers. The predictions tell where the blocks of a long recording begin."""
+def find_paths(
+    restorer: Restorer,
+    affinities: str,
+    units: str,
+    predictions: str | None,
+    writer: ArchiveWriter,
+    job: int = 1,
+    nj: int = 1,
+) -> None:
+    """For every `nj`th entry of the rspecifiers. The predictions tell where the blocks of a long recording begin."""
+    entries = islice(_in_step(affinities, units, *filter(None, [predictions])), job - 1, None, nj)
     with Failures() as failures:
-        for key, (scores, owners, *rest) in progress(
-            _in_step(affinities, units, *filter(None, [predictions])), "Viterbi"
-        ):
+        for key, (scores, owners, *rest) in progress(entries, "Viterbi"):
             with failures.guard(key):
                 if scores.ndim != 2 or scores.shape != owners.shape or np.isnan(scores).any():
                     raise CrError(

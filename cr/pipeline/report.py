@@ -1,9 +1,11 @@
 """Gather an experiment's scores, audio and paths into RESULTS.md and report/index.html."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
 
+from cr.config import Config
 from cr.errors import CrError
 from cr.evaluate.plots import path_over_affinities
 from cr.evaluate.report import Clip, Example, Section, html, markdown
@@ -13,15 +15,30 @@ from cr.io.archive import open_archive
 from cr.io.atomic import atomic_dir, atomic_file
 from cr.io.audio import read_audio
 from cr.io.datadir import DataDir, wav_path
+from cr.recipe.stamps import Stamps
+
+log = logging.getLogger(__name__)
 
 LONGEST_CLIP = 16  # seconds
 MOST_FRAMES = 1000
 
 
-def find_decodes(exp_dir: Path, data_root: Path) -> dict[tuple[str, str], dict[str, Path]]:
+def _is_current(scores: Path, stamps: Stamps) -> bool:
+    try:
+        stamps.check(scores)
+    except CrError as error:
+        log.warning("%s is left out, as %s", scores.parent, error)
+        return False
+    return True
+
+
+def find_decodes(
+    exp_dir: Path, data_root: Path, config: Config | None = None
+) -> dict[tuple[str, str], dict[str, Path]]:
     """The scored folders of each set and condition, by system, from the input to the clean speech."""
     decodes: dict[tuple[str, str], dict[str, Path]] = {}
-    folders = [path.parent for path in exp_dir.glob("*/decode_*_*/scores.json")]
+    stamps = Stamps(config)
+    folders = [path.parent for path in exp_dir.glob("*/decode_*_*/scores.json") if _is_current(path, stamps)]
     if not folders:
         raise CrError(f"{exp_dir}: has no <system>/decode_<set>_<condition>/scores.json; run `cr score` first")
     for folder in sorted(folders, key=lambda folder: (folder.parent.name != INPUT, folder)):
@@ -86,9 +103,11 @@ def build_section(name: str, condition: str, folders: dict[str, Path], data_root
     return Section(f"{name}: {condition}", synthetic, systems, examples)
 
 
-def write_report(exp_dir: Path, data_root: Path, command: str | None = None, examples: int = 3) -> tuple[Path, Path]:
+def write_report(
+    exp_dir: Path, data_root: Path, command: str | None = None, examples: int = 3, config: Config | None = None
+) -> tuple[Path, Path]:
     """Returns the paths of the Markdown and the page."""
-    decodes = find_decodes(exp_dir, data_root)
+    decodes = find_decodes(exp_dir, data_root, config)
     sections = [build_section(*key, folders, data_root, examples) for key, folders in decodes.items()]
     results, report = exp_dir / "RESULTS.md", exp_dir / "report"
     with atomic_file(results) as text, atomic_dir(report) as folder:

@@ -1,0 +1,79 @@
+"""Real damaged recordings as test conditions."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from cr.corpora.sets import SETS, write_sets
+from cr.degrade.conditions import Effect, Sources, damage
+from cr.degrade.parallel import match_recording
+from cr.errors import CrError
+from cr.io.datadir import DataDir, Table, select_tables
+from cr.io.failures import name_some
+from cr.io.text import write_table
+from cr.pipeline.degrade import Copy, generator, write_copies
+
+
+def _origins(recorded: DataDir) -> Table:
+    table = recorded.table("utt2clean") or {}
+    return {key: table.get(key, key) for key in recorded.ids}
+
+
+def prepare_recorded(corpus: Path, data_root: Path, name: str) -> dict[str, int]:
+    """Divide recordings into `data_root`/<set>_<name>, as their clean partners are divided."""
+    recorded, clean = DataDir.load(corpus), {part: DataDir.load(data_root / part) for part in SETS}
+    origins, tables = _origins(recorded), recorded.tables()
+    if lone := [key for key, origin in origins.items() if not any(origin in data.utt2spk for data in clean.values())]:
+        raise CrError(f"{corpus}: no clean utterance has the id of {name_some(lone)}; pair them in a file utt2clean")
+    sets = {}
+    for part, data in clean.items():
+        if not (ids := [key for key, origin in origins.items() if origin in data.utt2spk]):
+            raise CrError(f"{corpus}: has no recording of any utterance of {data.path}")
+        own = {"utt2clean": origins, "utt2spk": {key: data.utt2spk[origins[key]] for key in ids}}
+        if data.text:
+            own["text"] = {key: data.text[origins[key]] for key in ids if origins[key] in data.text}
+        sets[f"{part}_{name}"] = select_tables(tables | own, ids)
+    return write_sets(data_root, sets, clean["train"].notes(), [corpus])
+
+
+def stand_in(name: str, effects: list[Effect], recorded: Mapping[str, Path]) -> tuple[Path | None, list[Effect]]:
+    """The recordings that stand for a condition, or for most of its first effects, and the effects left to apply."""
+    if name in recorded:
+        return recorded[name], []
+    for count in range(len(effects), 0, -1):
+        if (first := ",".join(effect.name for effect in effects[:count])) in recorded:
+            return recorded[first], effects[count:]
+    return None, effects
+
+
+def degrade_recorded(
+    recorded: DataDir,
+    clean: DataDir,
+    out: Path,
+    name: str,
+    effects: Sequence[Effect],
+    sources: Sources,
+    job: int,
+    nj: int,
+) -> None:
+    """A job's share of the recordings, further damaged by `effects`.
+
+    If every recording has a clean partner, each is lined up with its own, and `out` has a utt2clean.
+    """
+    origins, snrs, share = _origins(recorded), recorded.table("utt2snr") or {}, recorded.split(job, nj)
+    paired = all(origin in clean.utt2spk for origin in origins.values())
+
+    def make(key: str) -> Iterator[Copy]:
+        samples = recorded.audio(key, sources.rate)[0]
+        if paired:
+            samples = match_recording(samples, clean.audio(origins[key], sources.rate)[0], sources.rate).samples
+        damaged = damage(samples, effects, sources, generator(sources.seed, name, key))
+        yield Copy(key, key, name, replace(damaged, kind="damaged"))
+
+    write_copies(share, share.ids, make, sources.rate, out)
+    if snrs:
+        write_table(out / "utt2snr", share.table("utt2snr") or {})
+    if paired:
+        write_table(out / "utt2clean", {key: origins[key] for key in share.ids})
+    else:
+        (out / "utt2clean").unlink(missing_ok=True)

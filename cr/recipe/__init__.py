@@ -1,0 +1,1 @@
+"""What the staged recipes need beside the stages themselves: stamps, merging the jobs' outputs, and a template."""

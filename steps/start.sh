@@ -1,0 +1,113 @@
+# shellcheck shell=bash
+# Sourced by a staged script once it has set its own defaults and $own_help. Adds the options that all such scripts
+# take, parses the command line, and locks the work directory until the script and its steps have ended.
+# shellcheck disable=SC2034
+set -euo pipefail
+
+stage=0
+stop_stage=8
+nj=2
+work_dir=.
+sets="test"
+recogniser=
+max_scored=${max_scored:-}
+# shellcheck source=/dev/null
+. ./cmd.sh
+# shellcheck source=/dev/null
+. ./path.sh
+
+fail() { echo "$0: $1" >&2; exit 1; }
+
+help_message="Usage: $0 [options]
+${own_help:?}
+  --stage N           the first stage (default: $stage)
+  --stop-stage N      the last stage (default: $stop_stage)
+  --work-dir DIR      where data/ and exp/ go (default: $work_dir)
+  --config FILE       the system's settings (default: ${config:-those of the last run})
+  --conditions LIST   the conditions to restore and score (default: '${conditions:?}')
+  --sets LIST         test, devel or 'devel test' (default: $sets)
+  --nj N              the number of jobs (default: $nj)
+  --cmd CMD           what runs them (default: ${cmd:?cmd.sh must set cmd})
+  --recogniser NAME   the Whisper model that scores words (default: that of cr score)
+  --max-scored N      score only a sample of each set"
+invocation=$0
+for argument; do
+  [[ $argument =~ ^[[:alnum:]_./=,:-]+$ ]] || argument=${argument@Q}
+  invocation+=" $argument"
+done
+# shellcheck source=../utils/parse_options.sh
+. utils/parse_options.sh
+
+[[ $# -eq 0 ]] || fail "unexpected argument '$1'; see --help"
+[[ $stage =~ ^[0-8]$ && $stop_stage =~ ^(0|[1-9][0-9]*)$ ]] || fail "--stage and --stop-stage take a number from 0 to 8"
+((stage <= stop_stage)) || fail "--stage $stage comes after --stop-stage $stop_stage"
+[[ $nj =~ ^[1-9][0-9]*$ ]] || fail "--nj takes a number from 1, not '$nj'"
+[[ $max_scored =~ ^([1-9][0-9]*)?$ ]] || fail "--max-scored takes a number from 1, not '$max_scored'"
+[[ $sets =~ ^(test|devel|devel\ test|test\ devel)$ ]] || fail "--sets takes test, devel or 'devel test'"
+[[ $conditions =~ ^[[:alnum:]_]+(\ [[:alnum:]_]+)*$ ]] || fail "--conditions takes names with spaces between them"
+[[ -n $work_dir ]] || fail "--work-dir needs a folder"
+for program in cr "${cmd%% *}"; do
+  command -v "$program" >/dev/null || fail "cannot find $program; see path.sh and cmd.sh, or run \`make setup\`"
+done
+
+[[ $work_dir != -* ]] || work_dir=./$work_dir
+data=${work_dir%/}/data exp=${work_dir%/}/exp
+state=$exp/.run
+[[ -n $config || -f $state/settings.conf ]] || fail "$exp: holds no earlier run; finish ./run.sh first"
+all_settings=$(cr recipe settings --config "${config:-$state/settings.conf}")
+mkdir -p "$state"
+exec 9>>"$state/lock"
+python3 -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX | fcntl.LOCK_NB)' 2>/dev/null ||
+  fail "$work_dir: another run is using this work directory"
+echo "$all_settings" >"$state/settings.conf"
+common=(--cmd "$cmd" --nj "$nj" --config "$state/settings.conf")
+
+# stage N TITLE: whether stage N is to run.
+stage() { ((stage <= $1 && $1 <= stop_stage)) && echo "$0: stage $1: $2 (at $SECONDS s)"; }
+
+# step NAME ARGUMENT...
+step() { "steps/$1.sh" "${common[@]}" "${@:2}"; }
+
+# remember N OPTION...: follows stage N. A run that starts later inherits these options, and cannot change them.
+remember() {
+  local option before
+  for option in "${@:2}"; do
+    if ((stage <= $1 && $1 <= stop_stage)); then
+      printf %s "${!option}" >"$state/$option"
+    elif ((stage > $1)) && [[ -f $state/$option ]]; then
+      before=$(<"$state/$option")
+      [[ -z ${!option} || ${!option} == "$before" || ${!option} -ef $before ]] ||
+        fail "stage $1 ran with another --$option (${before:-none}); run again from stage $1"
+      printf -v "$option" %s "$before"
+    fi
+  done
+}
+
+# score_and_report SYSTEM...: `input` is the damaged speech, and `clean` the clean.
+score_and_report() {
+  local set system condition pairs
+  [[ -n $max_scored || ! -f $data/test/synthetic ]] || max_scored=${synthetic_scored:-}
+  for set in $sets; do
+    pairs=()
+    for system; do
+      for condition in $conditions; do
+        case $system in
+          clean) pairs+=("$data/$set" "$exp/clean/decode_${set}_clean"); break ;;
+          input) pairs+=("$data/${set}_$condition" "$exp/input/decode_${set}_$condition") ;;
+          *) pairs+=("$exp/$system/decode_${set}_$condition"{,}) ;;
+        esac
+      done
+    done
+    step score --grammar "${grammar:-}" --recogniser "$recogniser" --max-scored "$max_scored" \
+      "$data/$set" "$exp/log/$set" "${pairs[@]}"
+  done
+  cr report --config "$state/settings.conf" --command "$invocation" --data "$data" "$exp"
+}
+
+# tests: print the name of each set to restore, such as test_rev_noise.
+tests() {
+  local set condition
+  for set in $sets; do
+    for condition in $conditions; do echo "${set}_$condition"; done
+  done
+}

@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+# Sourced by run.sh before start.sh: the options of stages 1 to 8, which stages.sh reads.
+# shellcheck disable=SC2034
+config=conf/default.conf
+rirs=
+noises=
+lexicon=
+lm=
+ctm=
+init=
+dense=false
+system_help="  --rirs DIR          room responses (default: simulated)
+  --noises DIR        recordings of noise (default: generated)
+  --lexicon FILE      pronunciations (default: CMUdict)
+  --lm FILE           an ARPA model or a slot grammar (default: estimated from the text)
+  --ctm FILE          word times of the training set
+  --init DIR          a model to fine-tune
+  --dense BOOL        dump the affinity of every unit (default: $dense)"
