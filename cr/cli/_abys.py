@@ -1,18 +1,19 @@
 """Arguments that `cr abys` and `cr abys-tune` share."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from cr.cli._options import FILE, jobs, segments, together
+
 if TYPE_CHECKING:
     from cr.pipeline.abys import Task
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 SETTINGS = {"ignore_unknown_options": True}
-OPTIONS = [
+task_options = together(
     click.option("--masks", metavar="RSPECIFIER", help="Gains from 0 to 1, frames by bins or by mel bands."),
     click.option(
         "--mask-config",
@@ -28,13 +29,9 @@ OPTIONS = [
         metavar="MODULE:FUNCTION",
         help="Python code that returns a PyTorch model to use in place of the GMM.",
     ),
-]
-
-
-def task_options(function: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(OPTIONS):
-        function = option(function)
-    return function
+    segments,
+    jobs,
+)
 
 
 def split_arguments(arguments: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
@@ -49,15 +46,13 @@ def split_arguments(arguments: tuple[str, ...]) -> tuple[dict[str, str], list[st
 
 @contextmanager
 def open_task(model: str, audio: str, given: dict[str, Any]) -> Iterator["Task"]:
-    from cr.io.datadir import DataDir
     from cr.pipeline.abys import ArrayTable, Task, load_prior, with_network
     from cr.pipeline.align import read_framing
-    from cr.pipeline.features import open_wav_table
+    from cr.pipeline.features import open_audio_source
 
     prior, lattices = load_prior(Path(model), given["mfcc_config"], given["lattices"])
     if given["network"]:
         prior = with_network(prior, given["network"])
-    is_table = audio.startswith(("scp:", "scp,", "ark:", "ark,"))
-    with open_wav_table(audio) if is_table else nullcontext(DataDir.load(audio)) as data:
+    with open_audio_source(audio, given["segments"], given["job"], given["nj"]) as data:
         masks, start = (ArrayTable(given[name], {*data.ids}) if given[name] else None for name in ("masks", "start"))
         yield Task(prior, data, masks, read_framing(given["mask_config"]), lattices, start)

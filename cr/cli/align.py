@@ -2,9 +2,8 @@ from pathlib import Path
 
 import click
 
+from cr.cli._options import FILE
 from cr.errors import CrError
-
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+import jiwer
 import numpy as np
 import scipy.stats
 
+from cr.abys.picture import before_and_after
 from cr.abys.spectrum import itakura_saito, synthesise
 from cr.asr.recogniser import MFCC
 from cr.dsp.features import dct_matrix, lifter, mel_filters, power_spectrum
@@ -37,10 +39,6 @@ RESAMPLES = 10_000
 
 def word_errors(text: Mapping[str, str], heard: Mapping[str, str], source: Path) -> dict[str, int]:
     """The substitutions, deletions and insertions in each utterance of `text`."""
-    try:
-        import jiwer
-    except ImportError as error:
-        raise CrError("counting word errors needs the `score` extra: pip install 'cr[score]'") from error
     if missing := sorted(text.keys() - heard.keys()):
         raise CrError(f"{source}: has no hypothesis for {name_some(missing)}")
     counts = {key: jiwer.process_words(words, heard[key]) for key, words in text.items()}
@@ -99,8 +97,6 @@ def _distance_table(mfccs: Mapping[str, Mapping[str, np.ndarray]], mixtures: Mix
 
 
 def _picture(mfccs: Mapping[str, Mapping[str, np.ndarray]], key: str, path: Path) -> None:
-    from cr.abys.picture import before_and_after
-
     titles = {"clean": "clean", "noisy": f"noisy: {key}"}
     titles |= {
         f"{m}_{name}": f"{m} mask, {label}" for m in MASKS for name, label in [("direct", "direct"), ("abys", "A-by-S")]
