@@ -11,7 +11,6 @@ from cr.cli import _options as options
 @click.argument("predictions")
 @click.argument("path")
 @click.argument("out", type=options.PATH)
-@click.option("--wav-dir", type=options.PATH, help="Where the audio goes.  [default: OUT/wav]")
 @options.segments
 @options.config
 @options.jobs
@@ -21,7 +20,6 @@ def command(
     predictions: str,
     path: str,
     out: Path,
-    wav_dir: Path | None,
     segments: Path | None,
     config: Path | None,
     job: int,
@@ -37,4 +35,4 @@ def command(
 
     restorer = load_restorer(model_dir, config)
     with open_audio_source(audio, segments, job, nj) as data:
-        resynthesise(restorer, data, predictions, path, out, wav_dir)
+        resynthesise(restorer, data, predictions, path, out)

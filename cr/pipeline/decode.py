@@ -130,9 +130,7 @@ def _resynthesis(
         yield restorer.at_rate(restored, block, rate, output_rate)
 
 
-def resynthesise(
-    restorer: Restorer, data: DataDir, predictions: str, paths: str, out: Path, wav_dir: Path | None
-) -> None:
+def resynthesise(restorer: Restorer, data: DataDir, predictions: str, paths: str, out: Path) -> None:
     """From rspecifiers. Entries for utterances outside `data` are passed over."""
 
     def outcomes(folder: Path) -> Iterator[tuple[str, Outcome]]:
@@ -144,4 +142,4 @@ def resynthesise(
                 yield key, restore_utterance(restorer, stream, data, key, wav_path(folder, key))
         yield from ((key, CrError(f"{paths}: has no path for {key}")) for key in sorted(waiting))
 
-    write_restored(restorer, data, out, outcomes, wav_dir)
+    write_restored(restorer, data, out, outcomes)

@@ -60,7 +60,6 @@ def write_restored(
     data: DataDir,
     out: Path,
     outcomes: Callable[[Path], Iterable[tuple[str, Outcome]]],
-    wav_dir: Path | None = None,
 ) -> None:
     """Make `out` the data directory of the audio that `outcomes(folder)` writes. Failures are raised at the end."""
     _refuse_overwriting(data, out)
@@ -69,7 +68,7 @@ def write_restored(
     for name in ("wav.scp", *PATH_FILES, *CARRIED):
         (claim_dir(out) / name).unlink(missing_ok=True)
     write_lines(out / STAMP, [f"--network={system.part.fingerprint}"])
-    folder, wavs, hypotheses = wav_dir or out / "wav", {}, {}
+    folder, wavs, hypotheses = out / "wav", {}, {}
     tables = {name: table for name in CARRIED if (table := data.table(name))}
     with Failures() as failures, ExitStack() as stack:
         names = ("pitch", "confidence") if isinstance(system, Restorer) else ()

@@ -23,7 +23,7 @@ from cr.io.text import read_table
 VERSION = 1
 TABLES = ("wav.scp", "segments", "text", "utt2spk", "utt2clean", "utt2snr")
 SEARCH = ("join_cost", "join_distance_cost")
-SYNTHESIS = ("correct_pitch", "refine", "fall_back")
+SYNTHESIS = ("refine", "fall_back")
 # For each step: its stage, and the settings that its product depends on beyond those of its inputs.
 STEPS = {
     "degrade": (1, ("seed", "sample_frequency")),
