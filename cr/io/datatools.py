@@ -17,7 +17,7 @@ from cr.io.text import read_ids, read_lines, read_table, split_entry, write_tabl
 
 log = logging.getLogger(__name__)
 
-PARTIAL = {"utt2clean"}  # tables that need not cover every utterance
+PARTIAL = {"utt2clean", "utt2snr"}  # tables that need not cover every utterance
 FIX = "utils/fix_data_dir.sh repairs this"
 
 
