@@ -1,0 +1,109 @@
+import fcntl
+import os
+import shutil
+import signal
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from cr.config import Config
+from cr.errors import CrError
+from cr.io.options import load_options
+from cr.recipe.stamps import Stamps
+
+DECODE = "exp/twin/decode_test_rev_noise"
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--grdi", "x"], "unknown option --grdi"),
+        (["--nj", "0"], "--nj takes"),
+        (["--conditions", "../x"], "--conditions takes"),
+        (["--config", "absent.conf"], "absent.conf"),
+        (["--grid", "absent"], "absent"),
+        (["--stage", "6"], "affinity.ark: no such file"),
+    ],
+)
+def test_a_bad_call_gives_one_line(bench, tmp_path, options, cause):
+    assert cause in bench.refusal(tmp_path, 0, 8, *options)
+    assert not (tmp_path / "data").exists()
+
+
+def test_a_second_run_is_refused(bench, work):
+    with (work / "exp/.run/lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "another run" in bench.refusal(work, 7, 7)
+
+
+def test_a_foreign_folder_is_kept(bench, work):
+    (work / DECODE / ".cr").unlink()
+    assert "cr did not make it" in bench.refusal(work, 5, 5)
+    assert (work / DECODE / "wav.scp").exists()
+
+
+def test_an_earlier_stage_keeps_its_options(bench, work):
+    assert "stage 1 ran with another --rirs" in bench.refusal(work, 5, 5, "--rirs", bench.noises)
+    assert "--copies=2, not 3" in bench.refusal(work, 3, 3, "--config", bench.write_config("more.conf", "--copies=3"))
+
+
+@pytest.mark.parametrize(
+    ("change", "stale", "sound", "stage"),
+    [
+        ({"seed": 1}, "data/test_rev_noise/wav.scp", "exp/ali/ali.ark", 1),
+        ({"low_freq": 56.0}, "data/train_mixed/feats.scp", "data/train_mixed/wav.scp", 2),
+        ({"steps": 5}, f"{DECODE}/wav.scp", "data/train_mixed/feats.scp", 3),
+        ({"candidates": 3}, f"{DECODE}/path.ark", "exp/twin/refiner", 5),
+        ({"join_cost": 3.0}, f"{DECODE}/wav.scp", f"{DECODE}/affinity.ark", 6),
+        ({"refine": False}, f"{DECODE}/wav.scp", f"{DECODE}/path.ark", 7),
+    ],
+)
+def test_a_setting_spoils_only_what_depends_on_it(bench, finished, change, stale, sound, stage):
+    stamps = Stamps(replace(load_options(Config, bench.config), **change))
+    stamps.check(finished / sound)
+    with pytest.raises(CrError, match=f"from stage {stage}"):
+        stamps.check(finished / stale)
+
+
+@pytest.mark.parametrize(
+    ("edited", "stale"),
+    [
+        ("exp/twin/network/part.json", f"{DECODE}/affinity.ark"),
+        ("exp/twin/refiner/part.json", f"{DECODE}/wav.scp"),
+        ("data/train/text", "exp/twin/network"),
+        ("data/test/wav.scp", f"{DECODE}/wav.scp"),
+    ],
+)
+def test_changed_data_or_model_spoils_its_products(work, edited, stale):
+    Stamps(None).check(work / stale)
+    with (work / edited).open("a") as file:
+        file.write("\n")
+    with pytest.raises(CrError, match="made from an earlier"):
+        Stamps(None).check(work / stale)
+
+
+def test_the_training_copies_may_be_deleted(work):
+    shutil.rmtree(work / "data/train_mixed")
+    Stamps(None).check(work / DECODE / "wav.scp")
+    with pytest.raises(CrError, match="no such file"):
+        Stamps(None).check(work / "data/train_mixed/wav.scp")
+
+
+def test_a_broken_stage_never_passes_for_complete(bench, finished, work, wait_until):
+    for number in (signal.SIGKILL, signal.SIGINT):
+        shutil.rmtree(work / DECODE / "log")
+        command = list(map(str, bench.command(work, 6, 7)))
+        with subprocess.Popen(command, cwd=bench.recipe, process_group=0) as run:
+            wait_until((work / DECODE / "log/viterbi.1.log").exists)
+            os.killpg(run.pid, number)
+        assert run.returncode and not (work / DECODE / "wav.scp").exists()
+        with (work / "exp/.run/lock").open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # waits for the steps to end
+        assert "path.ark: was not finished" in bench.refusal(work, 7, 7)
+
+    bench.call("bash", "-c", 'ulimit -f 16; exec "$@"', "full disk", *bench.command(work, 6, 7), fails=True)
+    with pytest.raises(CrError, match="wav.scp: was not finished"):
+        Stamps(None).check(work / DECODE / "wav.scp")
+    bench.run(work, 7, 7)
+    assert bench.outputs(work / DECODE) == bench.outputs(finished / DECODE)
