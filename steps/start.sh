@@ -5,12 +5,12 @@
 set -euo pipefail
 
 stage=0
-stop_stage=8
+stop_stage=${last_stage:-8}
 nj=2
 work_dir=.
 sets="test"
 recogniser=
-max_scored=${max_scored:-}
+max_scored=
 # shellcheck source=/dev/null
 . ./cmd.sh
 # shellcheck source=/dev/null

@@ -9,6 +9,7 @@ init=
 [[ $# -eq 3 ]] || fail "expected $usage"
 clean=$1 mixed=$2 dir=$3
 
+[[ ! $init -ef $dir ]] || fail "$init: would be replaced by its own fine-tuning; copy it elsewhere first"
 inputs=("$clean/wav.scp" "$mixed/wav.scp" ${alignment:+"$alignment/ali.ark"} ${init:+"$init/network/part.json"})
 [[ ! -f $mixed/feats.scp ]] || inputs+=("$mixed/feats.scp")
 program=(train-baseline --kind "$kind")

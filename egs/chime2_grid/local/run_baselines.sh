@@ -5,6 +5,7 @@ set -euo pipefail
 
 . conf/experiment.sh
 config=
+last_stage=2
 kinds="mask mapping"
 own_help="  Stages: 0 train, 1 restore, 2 score and report.
   --kinds LIST        which rivals (default: '$kinds')"
