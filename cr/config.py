@@ -26,7 +26,7 @@ class Config(FbankOptions):
 
     # Networks.
     steps: int = 5000
-    refiner_steps: int = 1200
+    refiner_steps: int = 1000
     batch_size: int = 20
     crop: int = 80
     channels: int = 128
@@ -35,11 +35,11 @@ class Config(FbankOptions):
     # Search.
     candidates: int = 12
     label_weight: float = 0.15
+    pitch_weight: float = 0.5
     join_cost: float = 0.1
     join_distance_cost: float = 0.2
 
     # Synthesis.
-    correct_pitch: bool = True
     refine: bool = True
     fall_back: bool = True
 

@@ -98,7 +98,9 @@ class Twin(nn.Module):
         states = torch.stack([present, kind == CLEAN, kind != ABSENT], -1).float()
         state_loss = F.binary_cross_entropy_with_logits(state, states)
 
-        loss = 0.4 * contrast + 1.5 * spectrum_error(mel, target).mean() + 0.4 * pitch_loss + label_loss + 1.5 * state_loss
+        loss = (
+            0.4 * contrast + 1.5 * spectrum_error(mel, target).mean() + 0.4 * pitch_loss + label_loss + 1.5 * state_loss
+        )
         if self.training:
             return loss, {}
         return loss, {

@@ -80,6 +80,10 @@ def parse_effect(text: str) -> Effect:
     return Effect(name, parameters, chance)
 
 
+def _one_of(signals: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray:
+    return signals[int(rng.integers(len(signals)))]
+
+
 @dataclass
 class Sources:
     """What damage is made from. Without `responses` or `noises`, simulated and generated ones serve."""
@@ -94,13 +98,13 @@ class Sources:
     def response(self, rng: np.random.Generator, simulated: bool = False) -> np.ndarray:
         if simulated or not self.responses:
             return simulated_response(self.seed * SIMULATED_ROOMS + int(rng.integers(SIMULATED_ROOMS)), self.rate)
-        return self.responses[rng.integers(len(self.responses))]
+        return _one_of(self.responses, rng)
 
     def noise(self, length: int, vary: bool, rng: np.random.Generator) -> np.ndarray:
         """With `vary`, a recording is also sped up or slowed down, and coloured."""
         if not self.noises:
             return interference.generated_noise(length, self.rate, rng)
-        recording = self.noises[rng.integers(len(self.noises))]
+        recording = _one_of(self.noises, rng)
         if not vary:
             return excerpt(recording, length, rng)
         speed = rng.choice([0.7, 0.8, 0.9, 1.1, 1.25, 1.4])
@@ -111,7 +115,7 @@ class Sources:
         index = int(rng.integers(VOICES))
         if index not in self._voices:
             own = np.random.default_rng([self.seed, index])
-            speech = self.speech[own.integers(len(self.speech))]
+            speech = _one_of(self.speech, own)
             speech = excerpt(speech, min(len(speech), 4 * self.rate), own)
             self._voices[index] = interference.other_voice(speech, self.rate, own)
         voice = excerpt(self._voices[index], length, rng)

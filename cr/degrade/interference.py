@@ -14,7 +14,7 @@ def generated_noise(length: int, rate: int, rng: np.random.Generator) -> np.ndar
     """Coloured noise that is steady, swells or comes in knocks."""
     slope = rng.uniform(0, 1.2)
     noise = shape(rng.standard_normal(length, np.float32), rate, lambda f: (1 + f / 100) ** -slope)
-    noise, time = equalise(noise, rate, 12, rng, knots=rng.integers(4, 24)), np.arange(length) / rate
+    noise, time = equalise(noise, rate, 12, rng, knots=int(rng.integers(4, 24))), np.arange(length) / rate
     kind, events = rng.integers(3), 2 + int(rng.uniform(1, 8) * length / rate)
     if kind == 1:
         noise *= np.interp(time, np.linspace(0, length / rate, events), rng.random(events) ** 2)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-import scipy.fft
+import scipy
 
 from cr.dsp.framing import Framing
 from cr.dsp.stft import WINDOW_TYPES, power, window

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import scipy.fft
+import scipy
 
 from cr.dsp.framing import Framing
 

@@ -1,5 +1,7 @@
 """Stage 4, second half: train the refiner on what the search makes of the training copies."""
 
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,16 +14,18 @@ from cr.dsp.features import FULL_SCALE
 from cr.dsp.resample import change_speed, fit_length
 from cr.errors import CrError
 from cr.io.datadir import DataDir
-from cr.io.model import REFINER, write_part
+from cr.io.model import NETWORK, REFINER, open_part, write_part
 from cr.io.spool import Spool
+from cr.jobs.local import usable_cores
 from cr.pipeline.examples import copies_of
 from cr.pipeline.fitting import fit
-from cr.pipeline.load import load_restorer
 from cr.pipeline.progress import progress
 from cr.pipeline.restorer import Restorer
+from cr.pipeline.workers import parallel_map
 from cr.synthesis.refiner import Refiner, RefinerExamples, RefinerLoss
+from cr.synthesis.routing import Evidence, Fit
 
-EPOCHS = 10
+EPOCHS = 6
 LONGEST = 6  # seconds taken from one copy
 DEVEL_SHARE = 0.04
 
@@ -36,33 +40,44 @@ def _chosen(mixed: DataDir, rng: np.random.Generator) -> list[dict[str, str]]:
 
 def load_refiner_examples(
     restorer: Restorer, clean: DataDir, mixed: DataDir
-) -> tuple[RefinerExamples, RefinerExamples]:
-    """For training and for devel. A copy is never rebuilt from its own sentence."""
+) -> tuple[RefinerExamples, RefinerExamples, Fit]:
+    """For training and for devel, and how well the dictionary fits. No copy is rebuilt from its own sentence."""
     config, framing = restorer.config, restorer.framing
     rng, wanted = np.random.default_rng(config.seed), config.refiner_steps * config.batch_size * config.crop // EPOCHS
-    recording = {
-        utterance: number for number, (utterance, _) in enumerate(restorer.dictionary_part.facts["recordings"])
-    }
+    own: dict[str, range] = {}  # the recordings of each sentence, one for each speed
+    for number, (utterance, _) in enumerate(restorer.dictionary_part.facts["recordings"]):
+        own[utterance] = range(own[utterance].start if utterance in own else number, number + 1)
     inputs, signals = (Spool(restorer.part.path.parent, np.float16) for _ in range(2))
-    for copy in progress(iter(_chosen(mixed, rng)), "refiner examples"):
+
+    def rebuild(job: tuple[dict[str, str], float]) -> tuple[np.ndarray, np.ndarray, Evidence] | None:
+        copy, place = job
         damaged = mixed.audio(copy["id"], framing.rate)[0]
         target = change_speed(clean.audio(copy["clean"], framing.rate)[0], float(copy["speed"])) * float(copy["gain"])
-        start = rng.integers(max(len(damaged) - LONGEST * framing.rate, 0) + 1)
+        start = int(place * max(len(damaged) - LONGEST * framing.rate, 0))
         damaged, target = (signal[start : start + LONGEST * framing.rate] for signal in (damaged, target))
         if framing.count(len(damaged)) < 2:
-            continue
+            return None
         features = restorer.features(damaged)
-        affinity, units, predictions = restorer.analyse(features, without=recording.get(copy["clean"], -1))
+        affinity, units, predictions = restorer.analyse(features, without=own.get(copy["clean"]))
         joined = restorer.join(features, predictions, restorer.search(affinity, units), len(damaged))
-        inputs.append(restorer.refiner_inputs(features, predictions, joined))
         centres = framing.centres(len(features.mel))
-        scale = np.interp(
-            centres[0] + np.arange(len(centres) * framing.hop), centres, FULL_SCALE / np.exp(features.level[:, 0] / 2)
-        )
+        times = centres[0] + np.arange(len(centres) * framing.hop)
+        scale = np.interp(times, centres, FULL_SCALE / np.exp(features.level[:, 0] / 2))
         scaled = [fit_length(signal[centres[0] :], len(scale)) * scale for signal in (joined, damaged, target)]
-        signals.append(np.reshape(scaled, (3, -1, framing.hop)).swapaxes(0, 1))
-        if inputs.rows >= max(wanted, 2000):
-            break
+        return (
+            restorer.refiner_inputs(features, predictions, joined),
+            np.reshape(scaled, (3, -1, framing.hop)).swapaxes(0, 1).astype(np.float16),
+            Evidence(*predictions.evidence.T),
+        )
+
+    jobs, evidence = [(copy, rng.random()) for copy in _chosen(mixed, rng)], []
+    with closing(parallel_map(rebuild, jobs, usable_cores())) as examples:
+        for example in progress(filter(None, examples), "refiner examples"):
+            inputs.append(example[0])
+            signals.append(example[1])
+            evidence.append(example[2])
+            if inputs.rows >= max(wanted, 2000):
+                break
     if inputs.rows < 2:
         raise CrError(f"{mixed.path}: holds no copy of the talker to train on")
     frames, samples, held = inputs.array(), signals.array(), max(1, int(DEVEL_SHARE * inputs.rows))
@@ -70,17 +85,19 @@ def load_refiner_examples(
     return (
         RefinerExamples(frames[held:], samples[held:], *sizes),
         RefinerExamples(frames[:held], samples[:held], *sizes),
+        Fit.of(evidence),
     )
 
 
 def train_refiner(clean: DataDir, mixed: DataDir, model_dir: Path) -> None:
-    restorer = load_restorer(model_dir)
-    config, (train, devel) = restorer.config, load_refiner_examples(restorer, clean, mixed)
+    network = open_part(model_dir, NETWORK)
+    restorer = Restorer(network, replace(network.config, refine=False, fall_back=False))
+    config, (train, devel, usual) = network.config, load_refiner_examples(restorer, clean, mixed)
     torch.manual_seed(config.seed)
     bands = config.num_mel_bins
     refiner = Refiner(
         torch.from_numpy(train.features[:20000, bands : 2 * bands].mean(0, np.float32)), config.channels, config
     )
     fit(RefinerLoss(refiner, config), (train.draw, devel.draw), config.refiner_steps, config, model_dir, train.features)
-    with write_part(model_dir, REFINER, {"network": restorer.part.fingerprint}) as folder:
+    with write_part(model_dir, REFINER, {"network": network.fingerprint, "fit": usual}) as folder:
         (folder / "refiner.onnx").write_bytes(to_onnx(refiner, train.features.shape[1], Refiner.OUTPUTS))

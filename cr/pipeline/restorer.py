@@ -1,7 +1,7 @@
 """The default system on one block of audio: analyse, search, synthesise."""
 
 from collections import Counter
-from functools import cached_property
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,11 +17,12 @@ from cr.io.recogniser import GRAPH_FILE, load_graph
 from cr.pipeline.system import Features, Restored, System, Track
 from cr.search.index import nearest_units, open_index
 from cr.search.labels import Labels
-from cr.search.selection import best_path, with_neighbours
+from cr.search.selection import best_path, pitch_distance, with_neighbours
 from cr.synthesis import routing
 from cr.synthesis.fallback import denoise
-from cr.synthesis.joining import join_as_recorded, join_at_pitch
+from cr.synthesis.joining import fade_ends, join
 from cr.synthesis.merging import band_spread, merge
+from cr.synthesis.speech import speech_probability
 
 PULL = 1.5  # of a query towards the decoded label's mean key, per unit of --label-weight
 FORBIDDEN = -10.0
@@ -31,7 +32,7 @@ class Predictions(NamedTuple):
     """What synthesis needs from the twin network."""
 
     pitch: np.ndarray  # (frames,) Hz
-    evidence: np.ndarray  # (frames, 4), as cr.synthesis.routing takes it
+    evidence: np.ndarray  # (frames, columns), the fields of routing.Evidence
     mel: np.ndarray  # (frames, bands) clean log-mel, relative to the input's level
     hidden: np.ndarray  # (frames, channels)
 
@@ -45,18 +46,17 @@ class Restorer(System):
         self.labels = None
         if part.has(GRAPH_FILE) and self.dictionary.label.max() >= 0:
             self.labels = Labels.of(load_graph(part.file(GRAPH_FILE)), self.dictionary)
-
-    @cached_property
-    def refiner(self) -> Network:
-        return Network(open_part(self.part.path.parent, REFINER, self.part).checked("refiner.onnx"))
+        if config.refine or config.fall_back:
+            refiner = open_part(part.path.parent, REFINER, part)
+            self.refiner, self.usual_fit = Network(refiner.checked("refiner.onnx")), routing.Fit(*refiner.facts["fit"])
 
     def predict(self, features: Features) -> np.ndarray:
         return self.network(features.mel)[1]
 
     def analyse(
-        self, features: Features, dense: bool = False, without: int | None = None
+        self, features: Features, dense: bool = False, without: range | None = None
     ) -> tuple[np.ndarray, np.ndarray, Predictions]:
-        """(frames, K) affinities and their units: a shortlist, or all if `dense`. `without` bars one recording."""
+        """(frames, K) affinities and their units: a shortlist, or all if `dense`. `without` bars some recordings."""
         query, mel, pitch, posteriors, state, hidden = self.network(features.mel)
         dictionary, weight, misfit = self.dictionary, self.config.label_weight, np.zeros(len(query), np.float32)
         if self.labels:
@@ -67,15 +67,17 @@ class Restorer(System):
             affinity = query @ dictionary.keys_of(slice(None)).T
             units = np.broadcast_to(np.arange(len(dictionary)), affinity.shape)
         else:
-            count = self.config.candidates + (0 if without is None else 4)
+            count = self.config.candidates + (len(without) + 3 if without else 0)
             units = with_neighbours(nearest_units(self.index, query, count), len(dictionary))
             affinity = (dictionary.keys_of(units) @ query[:, :, None])[..., 0]
         likeness = affinity.max(1) / np.linalg.norm(query, axis=1)
         if self.labels:
             affinity += weight * self.labels.agreement(dictionary.label[units], decoded[:, None])
-        if without is not None:
-            affinity[dictionary.recording[units] == without] = FORBIDDEN
-        return affinity, units, Predictions(pitch, np.column_stack([state, likeness, misfit]), mel, hidden)
+        affinity -= self.config.pitch_weight * pitch_distance(dictionary.pitch[units], pitch[:, None])
+        if without:
+            affinity[np.isin(dictionary.recording[units], without)] = FORBIDDEN
+        evidence = np.column_stack([state, likeness, misfit, np.exp(mel).mean(1) ** 0.3 + 1e-3])
+        return affinity, units, Predictions(pitch, evidence, mel, hidden)
 
     def search(self, affinity: np.ndarray, units: np.ndarray) -> np.ndarray:
         return best_path(affinity, units, self.dictionary, self.config.join_cost, self.config.join_distance_cost)
@@ -83,9 +85,7 @@ class Restorer(System):
     def join(self, features: Features, predictions: Predictions, path: np.ndarray, length: int) -> np.ndarray:
         """The units' audio, at the level that the clean speech is predicted to have."""
         level = (features.level + running_level(predictions.mel, self.framing))[:, 0]
-        if self.config.correct_pitch:
-            return join_at_pitch(path, level, predictions.pitch, self.dictionary, self.framing, length)
-        return join_as_recorded(path, level, self.dictionary, self.framing, length)
+        return join(path, level, self.dictionary, self.framing, length)
 
     def refiner_inputs(self, features: Features, predictions: Predictions, joined: np.ndarray) -> np.ndarray:
         units = relative(fbank(joined, self.config), features.level)
@@ -100,19 +100,22 @@ class Restorer(System):
             units, damaged = stft(output, self.framing), stft(samples, self.framing)
             merged = merge(units, damaged, unit_gains, input_gains, band_spread(self.config))
             output = istft(merged, self.framing, len(samples))
-        return routing.fade_ends(output, self.framing)
+        return fade_ends(output, self.framing)
+
+    def routes(self, samples: np.ndarray, evidence: routing.Evidence) -> np.ndarray:
+        if not (samples.any() and self.config.fall_back):
+            return np.full(len(evidence.present), routing.RESYNTHESISED if samples.any() else routing.MUTED)
+        speech = partial(speech_probability, samples, self.framing.rate, self.framing.centres(len(evidence.present)))
+        return routing.choose_routes(evidence, self.usual_fit, speech, self.framing)
 
     def synthesise(
         self, samples: np.ndarray, features: Features, predictions: Predictions, path: np.ndarray
     ) -> Restored:
-        routes = routing.choose_routes(
-            samples, predictions.evidence, predictions.mel, self.framing, self.config.fall_back
-        )
+        evidence = routing.Evidence(*predictions.evidence.T)
+        routes = self.routes(samples, evidence)
         explained = routes <= routing.PASSED
         pitch = np.where(explained & (self.dictionary.pitch[path] > 0), predictions.pitch, 0)
-        track = Track(
-            np.where(explained, path, -1), pitch, explained * routing.confidence(predictions.evidence, self.framing)
-        )
+        track = Track(np.where(explained, path, -1), pitch, explained * routing.confidence(evidence, self.framing))
 
         def share(*chosen: int) -> np.ndarray:
             return routing.share(routes, chosen, self.framing, len(samples))

@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
@@ -34,7 +34,9 @@ def _call(item: Any) -> Any:
     return _work(item)
 
 
-def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], processes: int) -> Iterator[Result]:
+def parallel_map(
+    work: Callable[[Item], Result], items: Sequence[Item], processes: int
+) -> Generator[Result, None, None]:
     """Results in order. The processes are forked, so they share a loaded model, and each uses one thread."""
     with threadpool_limits(1):
         if min(processes, len(items)) <= 1:
@@ -46,4 +48,4 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], processe
         except BrokenProcessPool as error:
             raise CrError("a worker process was killed, perhaps for lack of memory") from error
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+            pool.shutdown(cancel_futures=True)

@@ -15,8 +15,7 @@ def quantise(keys: np.ndarray) -> np.ndarray:
 class Dictionary:
     """The arrays may be memory-mapped. Unit u + 1 follows unit u in the audio if they share a recording."""
 
-    audio: np.ndarray  # (samples,) int16, the recordings end to end
-    marks: np.ndarray  # (periods,) sorted pitch marks, as places in the audio
+    audio: np.ndarray  # (samples,) int16, the recordings, with silence between them
     centres: np.ndarray  # (units,) places in the audio
     keys: np.ndarray  # (units, key size) int8
     level: np.ndarray  # (units,) the running level of the stored audio

@@ -1,5 +1,7 @@
 """Nearest keys by faiss: exact for a small dictionary, and by inverted lists for a larger one."""
 
+from typing import cast
+
 import faiss
 import numpy as np
 
@@ -11,13 +13,14 @@ SCANNED = 700  # units per query, about
 CHUNK = 1 << 16
 
 
-def build_index(dictionary: Dictionary) -> bytes:
+def build_index(dictionary: Dictionary, threads: int = 1) -> bytes:
     """The content of an index file."""
+    faiss.omp_set_num_threads(threads)
     size, width = dictionary.keys.shape
     lists = int(2 * size**0.5)
     index = faiss.index_factory(width, "Flat" if size <= EXACT_UP_TO else f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT)
     if size > EXACT_UP_TO:
-        inverted = faiss.downcast_index(index)
+        inverted = cast(faiss.IndexIVF, faiss.downcast_index(index))
         inverted.nprobe, inverted.by_residual = max(3, round(SCANNED * lists / size)), False
         inverted.cp.min_points_per_centroid = 1
         index.train(dictionary.keys_of(np.random.default_rng(0).permutation(size)[: 64 * lists]))
@@ -36,5 +39,6 @@ def open_index(name: str) -> faiss.Index:
 
 def nearest_units(index: faiss.Index, queries: np.ndarray, count: int) -> np.ndarray:
     """(frames, count) units, best first. Where fewer are found, the best is repeated."""
+    faiss.omp_set_num_threads(1)  # jobs share the cores, and OpenMP's threads would hang a forked one
     _, units = index.search(queries, count)
     return np.where(units < 0, np.maximum(units[:, :1], 0), units)

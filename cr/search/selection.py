@@ -18,6 +18,11 @@ def with_neighbours(units: np.ndarray, size: int) -> np.ndarray:
     return np.clip(np.hstack(columns), 0, size - 1)
 
 
+def pitch_distance(own: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """In octaves, up to a limit. An unvoiced unit counts as a fair match, so that voicing is not avoided."""
+    return np.where(own > 0, np.minimum(np.abs(np.log2(np.maximum(own, 1) / wanted)), 0.25), np.float32(0.03))
+
+
 def transitions(units: np.ndarray, dictionary: Dictionary, join_cost: float, distance_cost: float) -> np.ndarray:
     """(frames - 1, K, K) log transition affinities.
 

@@ -4,38 +4,29 @@ import numpy as np
 
 from cr.dsp.features import FULL_SCALE
 from cr.dsp.framing import Framing
-from cr.dsp.pitch import crossings, cycles
-from cr.dsp.splice import nearest, splice
+from cr.dsp.splice import splice
 from cr.search.dictionary import Dictionary
 
-
-def _gains(path: np.ndarray, level: np.ndarray, dictionary: Dictionary) -> np.ndarray:
-    return np.exp((level - dictionary.level[path]) / 2) / FULL_SCALE
+MOST_SHIFT = 0.006  # seconds
 
 
-def join_as_recorded(
-    path: np.ndarray, level: np.ndarray, dictionary: Dictionary, framing: Framing, length: int
-) -> np.ndarray:
-    """Copy runs of units untouched, at the (frames,) running `level`. A voiced join shifts to line up the periods."""
-    sources, voiced = dictionary.centres[path], dictionary.pitch[path] > 0
-    for join in np.flatnonzero(np.diff(path) != 1) + 1:
-        start = dictionary.centres[path[join]]
-        if voiced[join - 1] and voiced[join]:
-            expected = sources[join - 1] + framing.hop
-            phase = expected - nearest(dictionary.marks, expected)
-            start = nearest(dictionary.marks, start - phase) + phase
-        sources[join:] += start - sources[join]
-    return splice(dictionary.audio, sources, framing.centres(len(path)), _gains(path, level, dictionary), length)
+def join(path: np.ndarray, level: np.ndarray, dictionary: Dictionary, framing: Framing, length: int) -> np.ndarray:
+    """Copy runs of units untouched, at the (frames,) running `level`, each shifted to line up with the one before."""
+    audio, hop, reach = dictionary.audio, framing.hop, min(int(MOST_SHIFT * framing.rate), framing.hop)
+    centres, shifts = dictionary.centres[path], np.zeros(len(path), int)
+    preference = 1 - 0.2 * np.linspace(-1, 1, 2 * reach + 1, dtype=np.float32) ** 2
+    for first in (np.flatnonzero(np.diff(path) != 1) + 1).tolist():
+        leaving, entering = centres[first - 1] + shifts[first - 1], centres[first] - hop
+        fading = audio[leaving : leaving + hop].astype(np.float32)
+        likeness = np.correlate(audio[entering - reach : entering + hop + reach].astype(np.float32), fading)
+        shifts[first:] = (likeness * preference).argmax() - reach if likeness.any() else 0
+    gains = np.exp((level - dictionary.level[path]) / 2) / FULL_SCALE
+    return splice(audio, centres + shifts, framing.centres(len(path)), gains, length)
 
 
-def join_at_pitch(
-    path: np.ndarray, level: np.ndarray, pitch: np.ndarray, dictionary: Dictionary, framing: Framing, length: int
-) -> np.ndarray:
-    """Lay the voiced units' periods out at the (frames,) `pitch` in Hz (PSOLA), so that no join breaks a period."""
-    centres = framing.centres(len(path))
-    targets = np.append(0, crossings(cycles(pitch, framing, length)))
-    frames = np.clip((targets - centres[0] + framing.hop // 2) // framing.hop, 0, len(path) - 1)
-    units = path[frames]
-    sources = dictionary.centres[units] + targets - centres[frames]
-    sources = np.where(dictionary.pitch[units] > 0, nearest(dictionary.marks, sources), sources)
-    return splice(dictionary.audio, sources, targets, _gains(units, level[frames], dictionary), length)
+def fade_ends(samples: np.ndarray, framing: Framing) -> np.ndarray:
+    """2 ms at each end, in place, so that blocks meet without a click."""
+    ramp = np.linspace(0, 1, min(framing.rate // 500, len(samples)), dtype=np.float32)
+    samples[: len(ramp)] *= ramp
+    samples[len(samples) - len(ramp) :] *= ramp[::-1]
+    return samples

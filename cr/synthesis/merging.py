@@ -7,6 +7,8 @@ import numpy as np
 
 from cr.dsp.features import FbankOptions, mel_filters, mel_scale
 
+BLUR = 55.0  # mels, one standard deviation
+
 
 @cache
 def band_spread(options: FbankOptions) -> np.ndarray:
@@ -23,9 +25,7 @@ def merge(units: Any, damaged: Any, unit_gains: Any, input_gains: Any, spread: A
 
 
 def blur(options: FbankOptions) -> np.ndarray:
-    """(bands, bands) smoothing of the units' gains above the first formant, which leaves them their own texture."""
-    filters = mel_filters(options)
-    hertz = np.linspace(0, options.sample_frequency / 2, len(filters)) @ filters / (filters.sum(0) + 1e-6)
-    mels = mel_scale(hertz)
-    weights = np.exp(-0.5 * ((mels[:, None] - mels) / np.interp(hertz, [600, 1500], [5, 70])) ** 2)
+    """(bands, bands) smoothing of gains, which corrects the envelope and leaves harmonics and texture alone."""
+    mels = np.linspace(mel_scale(options.low_freq), mel_scale(options.top_freq), options.num_mel_bins + 2)[1:-1]
+    weights = np.exp(-0.5 * ((mels[:, None] - mels) / BLUR) ** 2)
     return (weights / weights.sum(0)).astype(np.float32)

@@ -1,52 +1,76 @@
-"""What each stretch of the input gets: resynthesis, the input itself, the denoised input, or silence.
+"""What each stretch of the input gets: resynthesis, the input itself, the denoised input, or silence."""
 
-The evidence has four columns for each frame: the probabilities that the talker is present and that the input is
-clean, the cosine of the best unit's key, and the log posterior that the language model gave up.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from cr.dsp.framing import Framing
 from cr.dsp.level import smooth
 from cr.search.viterbi import viterbi
-from cr.synthesis.speech import speech_probability
 
 RESYNTHESISED, PASSED, DENOISED, MUTED = range(4)
-EVIDENCE = 5
-SWITCH = 0.35  # seconds of full evidence that a change of route costs
+SWITCH = 0.3  # seconds of full support that a change of route costs
+FIT_SPAN = 4.0  # seconds over which the dictionary's fit is judged
 
 
-def _decide(evidence: np.ndarray, framing: Framing, switch: float = SWITCH) -> np.ndarray:
-    """(frames,) bool, true in the stretches where the evidence, between -1 and 1, is mostly positive."""
-    cost = switch * framing.rate / framing.hop
-    if min(evidence[evidence > 0].sum(), -evidence[evidence < 0].sum()) < cost:
-        return np.full(len(evidence), evidence.sum() > 0)
-    transitions = np.broadcast_to(cost * (np.eye(2) - 1), (len(evidence) - 1, 2, 2))
-    return viterbi(np.column_stack([np.zeros(len(evidence)), evidence]), transitions) == 1
+class Evidence(NamedTuple):
+    """Each is (frames,)."""
+
+    present: np.ndarray  # the probability that the talker is there
+    clean: np.ndarray  # that the input is the talker's clean speech
+    voice: np.ndarray  # that anybody speaks
+    likeness: np.ndarray  # the cosine between the query and the best key
+    misfit: np.ndarray  # the log posterior that the language model makes the decoder give up
+    activity: np.ndarray  # a weight that grows with the predicted speech's loudness
 
 
-def confidence(evidence: np.ndarray, framing: Framing) -> np.ndarray:
-    """(frames,) from 0 to 1: how well the dictionary explains the input."""
-    present, likeness, misfit = evidence[:, [0, -2, -1]].T
-    return smooth(present * np.clip(likeness, 0, 1) * np.exp(-misfit), 0.1, framing)
+EVIDENCE = len(Evidence._fields)
 
 
-def choose_routes(
-    samples: np.ndarray, evidence: np.ndarray, mel: np.ndarray, framing: Framing, fall_back: bool
-) -> np.ndarray:
-    """(frames,) routes. Without `fall_back`, all but digital silence is resynthesised."""
-    routes = np.full(len(evidence), RESYNTHESISED)
-    if not samples.any():
-        routes[:] = MUTED
-    elif fall_back:
-        present, clean = evidence.T[:2]
-        routes[_decide(2 * clean - 1, framing)] = PASSED
-        if (unexplained := _decide(1 - 2 * present, framing)).any():
-            speech = speech_probability(samples, framing.rate, framing.centres(len(routes)))
-            routes[unexplained] = np.where(_decide(2 * speech - 0.3, framing), DENOISED, MUTED)[unexplained]
+class Fit(NamedTuple):
+    """How well the dictionary usually explains its own talker."""
+
+    likeness: float
+    misfit: float
+
+    @classmethod
+    def of(cls, utterances: Sequence[Evidence]) -> "Fit":
+        means = [np.average([e.likeness, e.misfit], 1, e.activity) for e in utterances]
+        return cls(*np.median(means, 0).tolist())
+
+
+def _decide(support: np.ndarray, framing: Framing) -> np.ndarray:
+    """(frames,) bool, true in the stretches where the support, cut off at -1 and 1, is mostly positive."""
+    support, cost = np.clip(support, -1, 1), SWITCH * framing.rate / framing.hop
+    if min(support[support > 0].sum(), -support[support < 0].sum()) < cost:
+        return np.full(len(support), support.sum() > 0)
+    transitions = np.broadcast_to(cost * (np.eye(2) - 1), (len(support) - 1, 2, 2))
+    return viterbi(np.column_stack([np.zeros(len(support)), support]), transitions) == 1
+
+
+def _explained(evidence: Evidence, usual: Fit, framing: Framing) -> np.ndarray:
+    """The network alone takes a similar voice for the talker's, but that voice's units and words fit worse."""
+    weight = smooth(evidence.activity, FIT_SPAN, framing)
+    likeness, misfit = (
+        smooth(evidence.activity * v, FIT_SPAN, framing) / weight for v in (evidence.likeness, evidence.misfit)
+    )
+    doubt = 5 * np.maximum(usual.likeness - likeness, 0) + 0.6 * np.maximum(misfit - usual.misfit, 0)
+    return _decide(2 * (2 * evidence.present - 0.8 - doubt), framing)
+
+
+def choose_routes(evidence: Evidence, usual: Fit, speech: Callable[[], np.ndarray], framing: Framing) -> np.ndarray:
+    """(frames,) routes. `speech` gives a voice detector's probabilities, and is called only when in doubt."""
+    routes = np.where(_decide(4 * evidence.clean - 1, framing), PASSED, RESYNTHESISED)
+    if (unexplained := ~_explained(evidence, usual, framing)).any():
+        spoken = _decide(3 * speech() * (0.3 + 0.7 * evidence.voice) - 0.35, framing)
+        routes[unexplained] = np.where(spoken, DENOISED, MUTED)[unexplained]
     return routes
+
+
+def confidence(evidence: Evidence, framing: Framing) -> np.ndarray:
+    """(frames,) from 0 to 1: how well the dictionary explains the input."""
+    return smooth(evidence.present * np.clip(evidence.likeness, 0, 1) * np.exp(-evidence.misfit), 0.1, framing)
 
 
 def share(routes: np.ndarray, chosen: Sequence[int], framing: Framing, length: int) -> np.ndarray:
@@ -55,11 +79,3 @@ def share(routes: np.ndarray, chosen: Sequence[int], framing: Framing, length: i
     if taken.all():
         return np.ones(1, np.float32)
     return np.interp(np.arange(length), framing.centres(len(routes)), smooth(taken, 0.08, framing)).astype(np.float32)
-
-
-def fade_ends(samples: np.ndarray, framing: Framing) -> np.ndarray:
-    """2 ms at each end, in place, so that blocks meet without a click."""
-    ramp = np.linspace(0, 1, min(framing.rate // 500, len(samples)), dtype=np.float32)
-    samples[: len(ramp)] *= ramp
-    samples[len(samples) - len(ramp) :] *= ramp[::-1]
-    return samples

@@ -15,7 +15,7 @@ def dictionary_of(keys, per_recording=5):
     size = len(keys)
     blank = np.zeros(size)
     keys = quantise(keys / np.linalg.norm(keys, axis=1, keepdims=True))
-    return Dictionary(blank, blank, blank, keys, blank, blank, blank, np.arange(size) // per_recording)
+    return Dictionary(blank, blank, keys, blank, blank, blank, np.arange(size) // per_recording)
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
