@@ -125,8 +125,11 @@ class Restorer(System):
             output += share(routing.RESYNTHESISED) * self._resynthesise(samples, features, predictions, path)
         if routing.DENOISED in used:
             output += share(routing.DENOISED) * (denoise(samples, self.framing) - samples)
-        kept = share(routing.PASSED, routing.DENOISED) if used & {routing.PASSED, routing.DENOISED} else None
-        return Restored(output, kept, track)
+        if used == {routing.RESYNTHESISED}:
+            return Restored(output, None, track)
+        return Restored(
+            output, share(routing.PASSED, routing.DENOISED) + routing.MUTED_GAIN * share(routing.MUTED), track
+        )
 
     def restore(self, samples: np.ndarray) -> Restored:
         features = self.features(samples)

@@ -7,9 +7,9 @@ import numpy as np
 from cr.asr.graph import Decoding, Graph
 from cr.search.dictionary import Dictionary
 
-ACOUSTIC_SCALE = 0.7
+ACOUSTIC_SCALE = 0.3
 PRIOR_SCALE = 0.5
-PATH_SCALE = 4.0  # the log-likelihood that a unit's own label has over an unrelated one
+PATH_SCALE = 2.0  # the log-likelihood that a unit's own label has over an unrelated one
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What each stretch of the input gets: resynthesis, the input itself, the denoised input, or silence."""
+"""What each stretch of the input gets: resynthesis, the input itself, the denoised input, or near-silence."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from cr.search.viterbi import viterbi
 
 RESYNTHESISED, PASSED, DENOISED, MUTED = range(4)
 SWITCH = 0.3  # seconds of full support that a change of route costs
+MUTED_GAIN = 0.02  # not zero, so that speech which both detectors missed can still be turned up
 FIT_SPAN = 4.0  # seconds over which the dictionary's fit is judged
 
 
@@ -63,7 +64,7 @@ def choose_routes(evidence: Evidence, usual: Fit, speech: Callable[[], np.ndarra
     """(frames,) routes. `speech` gives a voice detector's probabilities, and is called only when in doubt."""
     routes = np.where(_decide(4 * evidence.clean - 1, framing), PASSED, RESYNTHESISED)
     if (unexplained := ~_explained(evidence, usual, framing)).any():
-        spoken = _decide(3 * speech() * (0.3 + 0.7 * evidence.voice) - 0.35, framing)
+        spoken = _decide(2 * speech() * (0.05 + 0.95 * evidence.voice) - 0.25, framing)
         routes[unexplained] = np.where(spoken, DENOISED, MUTED)[unexplained]
     return routes
 

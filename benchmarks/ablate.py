@@ -1,0 +1,54 @@
+#!/usr/bin/env python3
+"""Restore DAMAGED with one part of the system taken out at a time, into OUT/<variant>, ready to be scored.
+
+With several DAMAGED folders of the same utterances, the utterances take them in turn.
+"""
+
+from dataclasses import replace
+from itertools import cycle
+from pathlib import Path
+
+import click
+import numpy as np
+
+from cr.io.audio import write_audio
+from cr.io.datadir import DataDir, wav_path
+from cr.io.model import NETWORK, open_part
+from cr.pipeline.restorer import Restorer
+
+
+class RandomUnits(Restorer):
+    """Runs of five units from anywhere in the dictionary."""
+
+    rng = np.random.default_rng(0)
+
+    def search(self, affinity: np.ndarray, units: np.ndarray) -> np.ndarray:
+        starts = self.rng.integers(len(self.dictionary) - 5, size=len(units) // 5 + 1)
+        return (starts[:, None] + np.arange(5)).ravel()[: len(units)]
+
+
+VARIANTS = {
+    "default": (Restorer, {}),
+    "no_labels": (Restorer, {"label_weight": 0}),
+    "no_pitch": (Restorer, {"pitch_weight": 0}),
+    "free_joins": (Restorer, {"join_cost": 0, "join_distance_cost": 0}),
+    "no_refiner": (Restorer, {"refine": False}),
+    "random_units": (RandomUnits, {}),
+}
+
+
+@click.command(help=__doc__)
+@click.argument("model", type=click.Path(exists=True, path_type=Path))
+@click.argument("damaged", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.argument("out", type=click.Path(path_type=Path))
+def main(model: Path, damaged: tuple[Path, ...], out: Path) -> None:
+    part, sets = open_part(model, NETWORK), [DataDir.load(folder) for folder in damaged]
+    for name, (kind, changes) in VARIANTS.items():
+        system = kind(part, replace(part.config, **changes))
+        for utterance, data in zip(sets[0].ids, cycle(sets)):
+            samples, rate = data.audio(utterance)
+            write_audio(wav_path(out / name, utterance), system.enhance(samples, rate), rate)
+
+
+if __name__ == "__main__":
+    main()
