@@ -5,6 +5,8 @@ from dataclasses import dataclass, fields
 from cr.dsp.features import FbankOptions
 from cr.errors import CrError
 
+LIMITS = {"batch_size": (1, 256), "crop": (8, 400), "channels": (8, 2048), "candidates": (1, 1000), "copies": (1, 1000)}
+
 
 @dataclass(frozen=True)
 class Config(FbankOptions):
@@ -51,6 +53,11 @@ class Config(FbankOptions):
             lowest = 1 if field.type is int and field.name != "seed" else 0
             if field.type in (int, float) and getattr(self, field.name) < lowest:
                 raise CrError(f"--{field.name.replace('_', '-')} must be at least {lowest}")
+        for name, (lowest, highest) in LIMITS.items():
+            if not lowest <= getattr(self, name) <= highest:
+                raise CrError(f"--{name.replace('_', '-')} must lie between {lowest} and {highest}")
+        if self.crop % 2:
+            raise CrError("--crop must be even")
         if not all(0.5 <= speed <= 2 for speed in self.speed_factors):
             raise CrError("--speeds must lie between 0.5 and 2")
 

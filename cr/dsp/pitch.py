@@ -10,6 +10,7 @@ from cr.search.viterbi import viterbi
 
 LOWEST, HIGHEST = 55.0, 500.0  # Hz
 CANDIDATES = 5
+FRAMES_AT_ONCE = 5000
 VOICING_THRESHOLD = 0.5
 JUMP_COST = 0.6  # per octave between neighbouring frames
 VOICING_COST = 0.15
@@ -17,12 +18,14 @@ VOICING_COST = 0.15
 
 def track_pitch(samples: np.ndarray, framing: Framing) -> np.ndarray:
     """(frames,) Hz, 0 where unvoiced: autocorrelation peaks joined by Viterbi, after Boersma (1993)."""
-    rate, count = framing.rate, framing.count(len(samples))
-    if count == 0:
-        return np.zeros(0, np.float32)
-    size, longest = int(0.044 * rate), int(rate / LOWEST)
-    padded = np.pad(samples, (size // 2, size))
-    frames = np.lib.stride_tricks.sliding_window_view(padded, size)[framing.centres(count)]
+    size, centres = int(0.044 * framing.rate), framing.centres(framing.count(len(samples)))
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(samples, (size // 2, size)), size)
+    parts = (centres[start : start + FRAMES_AT_ONCE] for start in range(0, len(centres), FRAMES_AT_ONCE))
+    return np.concatenate([np.zeros(0, np.float32), *(_track(windows[part], framing.rate) for part in parts)])
+
+
+def _track(frames: np.ndarray, rate: int) -> np.ndarray:
+    (count, size), longest = frames.shape, int(rate / LOWEST)
     taper, fft_size = window("hanning", size), scipy.fft.next_fast_len(size + longest + 2, real=True)
     spectra = power(scipy.fft.rfft(frames * taper, fft_size))
     spectra[:, : int(LOWEST * fft_size / rate)] = 0

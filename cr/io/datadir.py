@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from functools import cached_property
@@ -108,6 +109,19 @@ class DataDir:
         """(samples,) and their rate in Hz, which is `rate` if that is given."""
         own, blocks = self.blocks(utterance)
         return resample(join_blocks(blocks), own, rate or own), rate or own
+
+    def duration(self, utterance: str) -> float:
+        """Seconds."""
+        rate, blocks = self.blocks(utterance)
+        return sum(map(len, blocks)) / rate
+
+    def seconds(self) -> float:
+        """Of all the audio that can be read; whoever uses the rest reports it."""
+        total = 0.0
+        for utterance in self.ids:
+            with suppress(CrError):
+                total += self.duration(utterance)
+        return total
 
     def table(self, name: str) -> Table | None:
         """The entries that a per-utterance table has for these utterances, or None if there is no such file."""

@@ -127,11 +127,6 @@ def _spread(ids: list[str], count: int) -> list[str]:
     return ids if count >= len(ids) else [ids[(2 * i + 1) * len(ids) // (2 * count)] for i in range(count)]
 
 
-def _seconds(data: DataDir, utterance: str) -> float:
-    rate, blocks = data.blocks(utterance)
-    return sum(map(len, blocks)) / rate
-
-
 def choose(data: DataDir, count: int, how: str | None) -> list[str]:
     """`how` is first, last, shortest, per-spk (`count` of each), speakers (whole ones), or None for an even spread."""
     if how == "per-spk":
@@ -145,7 +140,7 @@ def choose(data: DataDir, count: int, how: str | None) -> list[str]:
             chosen += keys if len(chosen) < count else []
         return chosen
     if how == "shortest":
-        return sorted(data.ids, key=lambda key: _seconds(data, key))[:count]
+        return sorted(data.ids, key=data.duration)[:count]
     return {"first": data.ids[:count], "last": data.ids[-count:], None: _spread(data.ids, count)}[how]
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import numpy as np
 from cr.config import Config
 from cr.degrade.conditions import Damaged, Effect, Sources, damage
 from cr.degrade.parallel import match_recording
+from cr.dsp.framing import Framing
 from cr.dsp.resample import change_speed, resample
 from cr.errors import CrError
 from cr.io.atomic import claim_dir
@@ -23,6 +25,8 @@ from cr.io.failures import Failures
 from cr.pipeline.progress import progress
 
 RECORDED = "recorded"  # the condition of real parallel recordings
+LONGEST_WHOLE, PIECE = 80, 4  # seconds
+MOST_MIXED = 10 * 3600  # seconds of damaged copies; of more, a random share is made
 
 
 class _Lazy(Sequence[np.ndarray]):
@@ -82,6 +86,7 @@ class Copy:
     condition: str
     damaged: Damaged
     speed: float = 1.0
+    start: int | None = None  # of a piece, in samples of the clean speech at this speed
 
 
 def write_copies(clean: DataDir, ids: list[str], make: Callable[[str], Iterable[Copy]], rate: int, out: Path) -> None:
@@ -100,12 +105,15 @@ def write_copies(clean: DataDir, ids: list[str], make: Callable[[str], Iterable[
                     row |= {"kind": copy.damaged.kind, "gain": f"{copy.damaged.gain:.5g}"}
                     if copy.damaged.snr is not None:
                         row["snr"] = f"{copy.damaged.snr:.3g}"
+                    if copy.start is not None:
+                        row["start"] = copy.start
                     for name, value in row.items():
                         tables[f"utt2{name}"][copy.id] = value
-    for name in ("utt2snr", "feats.scp"):
+    for name in ("utt2snr", "utt2start", "feats.scp"):
         (out / name).unlink(missing_ok=True)
     origin = {key: str(value) for key, value in tables["utt2clean"].items()}
-    text = clean.text and {key: clean.text[source] for key, source in origin.items() if source in clean.text}
+    whole = {key: source for key, source in origin.items() if key not in tables.get("utt2start", {})}
+    text = clean.text and {key: clean.text[source] for key, source in whole.items() if source in clean.text}
     for name, content in clean.notes().items():
         (out / name).write_bytes(content)
     write_data_dir(out, wavs, {key: clean.utt2spk[source] for key, source in origin.items()}, text, tables)
@@ -134,6 +142,14 @@ def _recordings(clean: DataDir, degraded: Sequence[Path]) -> dict[str, list[tupl
     return found
 
 
+def _pieces(samples: np.ndarray, framing: Framing) -> list[tuple[int | None, np.ndarray]]:
+    """A long recording is damaged in pieces of whole frames, to meet as many conditions as short ones would."""
+    if len(samples) <= LONGEST_WHOLE * framing.rate:
+        return [(None, samples)]
+    size = PIECE * framing.rate // framing.hop * framing.hop
+    return [(start, samples[start : start + size]) for start in range(0, len(samples), size)]
+
+
 def degrade_for_training(
     clean_dir: Path,
     out: Path,
@@ -150,16 +166,20 @@ def degrade_for_training(
     mixture, recordings = read_mixture(config.mixture or DEFAULT_MIXTURE), _recordings(clean, degraded)
     names, shares = list(mixture), np.array([share for share, _ in mixture.values()])
     order = {utterance: index for index, utterance in enumerate(clean.ids)}
+    kept = MOST_MIXED / max(1, clean.seconds() * config.copies * len(config.speed_factors))
 
     def make(utterance: str) -> Iterator[Copy]:
         samples = clean.audio(utterance, sources.rate)[0]
         for speed in config.speed_factors:
             changed = change_speed(samples, speed)
-            for number in range(config.copies):
-                rng = generator(config.seed, str(order[utterance]), f"{speed:g}-{number}")
+            for number, (start, piece) in product(range(config.copies), _pieces(changed, config.framing)):
+                tag = f"{speed:g}-{number}" + ("" if start is None else f"-{start}")
+                rng = generator(config.seed, str(order[utterance]), tag)
+                if kept < 1 and rng.random() > kept:
+                    continue
                 name = names[rng.choice(len(names), p=shares / shares.sum())]
-                damaged = damage(changed, mixture[name][1], sources, rng)
-                yield Copy(f"{utterance}-sp{speed:g}-{number}", utterance, name, damaged, speed)
+                damaged = damage(piece, mixture[name][1], sources, rng)
+                yield Copy(f"{utterance}-sp{tag}", utterance, name, damaged, speed, start)
         for number, (data, key) in enumerate(recordings[utterance]):
             matched = match_recording(data.audio(key, sources.rate)[0], samples, sources.rate)
             yield Copy(f"{utterance}-{RECORDED}-{number}", utterance, RECORDED, matched)

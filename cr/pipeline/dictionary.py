@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from cr.affinity.runtime import Network
-from cr.config import Config
 from cr.dsp.features import FULL_SCALE
 from cr.dsp.level import relative, running_level
 from cr.dsp.pitch import track_pitch
@@ -42,21 +41,13 @@ TYPES = {
 }
 
 
-def _speeds(clean: DataDir, config: Config) -> list[float]:
-    seconds = 0.0
-    for utterance in clean.ids:
-        rate, pieces = clean.blocks(utterance)
-        if (seconds := seconds + sum(map(len, pieces)) / rate) > VARIED_UP_TO:
-            return [1.0]
-    return config.speed_factors
-
-
 class _Cutter:
     """Makes the units of utterances. With `recognise`, the network labels those that `labels` lacks."""
 
     def __init__(self, network: Part, clean: DataDir, labels: Mapping[str, np.ndarray], recognise: bool) -> None:
         self.config, self.clean, self.labels = network.config, clean, labels
-        self.keys, self.speeds = Network(network.checked("clean.onnx")), _speeds(clean, self.config)
+        self.keys = Network(network.checked("clean.onnx"))
+        self.speeds = self.config.speed_factors if clean.seconds() <= VARIED_UP_TO else [1.0]
         self.graph = load_graph(network.file(GRAPH_FILE)) if recognise and network.has(GRAPH_FILE) else None
         self.twin = Network(network.checked("damaged.onnx"))
 

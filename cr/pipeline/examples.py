@@ -65,6 +65,7 @@ def feature_reader(data: DataDir, config: Config) -> Callable[[str], np.ndarray]
 def copies_of(mixed: DataDir) -> dict[str, list[dict[str, str]]]:
     """For each clean id, its copies' ids and their entries in the tables that stage 1 wrote."""
     tables = {name: mixed.table(f"utt2{name}") or {} for name in ("clean", "speed", "gain", "kind", "condition")}
+    tables["start"] = dict.fromkeys(mixed.ids, "") | (mixed.table("utt2start") or {})
     copies = defaultdict(list)
     for utterance in mixed.ids:
         if missing := [name for name, table in tables.items() if utterance not in table]:
@@ -102,11 +103,12 @@ def load_examples(
                 clean_level.append(running_level(mel, framing)[:, 0])
                 pitch.append(stretch(hertz, len(mel)) * speed)
                 label.append(stretch(own_labels, len(mel)))
-            if len(damaged) != starts[speed][1]:
+            first = round(int(copy["start"] or 0) / framing.hop)
+            if (spare := starts[speed][1] - first - len(damaged)) < 0 or (spare and not copy["start"]):
                 raise CrError(f"{mixed.path}: {copy['id']} is not as long as {utterance} in {clean.path}")
             level.append(running_level(damaged, framing)[:, 0])
             kind, condition = KINDS.index(copy["kind"]), conditions.setdefault(copy["condition"], len(conditions))
-            place = inputs.append(damaged), len(damaged), starts[speed][0], 2 * np.log(float(copy["gain"]))
+            place = inputs.append(damaged), len(damaged), starts[speed][0] + first, 2 * np.log(float(copy["gain"]))
             held_out = index % HELD_OUT_EVERY == HELD_OUT_EVERY // 2
             records.append((*place, kind, condition, ABSENT_WEIGHT if kind >= ABSENT else 1, held_out))
     if not records:

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -49,12 +50,17 @@ def load_refiner_examples(
         own[utterance] = range(own[utterance].start if utterance in own else number, number + 1)
     inputs, signals = (Spool(restorer.part.path.parent, np.float16) for _ in range(2))
 
+    @lru_cache(16)  # for the many pieces of a few long recordings
+    def clean_speech(utterance: str, speed: float) -> np.ndarray:
+        return change_speed(clean.audio(utterance, framing.rate)[0], speed)
+
     def rebuild(job: tuple[dict[str, str], float]) -> tuple[np.ndarray, np.ndarray, Evidence] | None:
         copy, place = job
         damaged = mixed.audio(copy["id"], framing.rate)[0]
-        target = change_speed(clean.audio(copy["clean"], framing.rate)[0], float(copy["speed"])) * float(copy["gain"])
+        target = clean_speech(copy["clean"], float(copy["speed"]))[int(copy["start"] or 0) :][: len(damaged)]
         start = int(place * max(len(damaged) - LONGEST * framing.rate, 0))
         damaged, target = (signal[start : start + LONGEST * framing.rate] for signal in (damaged, target))
+        target = target * float(copy["gain"])
         if framing.count(len(damaged)) < 2:
             return None
         features = restorer.features(damaged)

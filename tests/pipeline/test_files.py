@@ -5,9 +5,12 @@ import numpy as np
 import pytest
 
 import cr
+from cr.config import Config
 from cr.errors import CrError
 from cr.io.audio import read_audio, write_audio
 from cr.io.datadir import DataDir
+from cr.pipeline.degrade import degrade_for_training
+from cr.pipeline.examples import load_examples
 
 
 @pytest.fixture
@@ -108,3 +111,15 @@ def test_fine_tuning_starts_from_the_given_network(work, run, tmp_path):
     models = [cr.load(folder / "model") for folder in (work, tmp_path)]
     features = models[0].features(DataDir.load(work / "noisy").audio("s1_000")[0])
     assert np.abs(models[0].predict(features) - models[1].predict(features)).mean() < 0.2
+
+
+def test_a_long_recording_is_damaged_in_pieces_that_stay_aligned(work, tmp_path):
+    (mixture := tmp_path / "mixture").write_text("same 1 clean\n")
+    config, data = Config(speeds="0.96", copies=1, mixture=str(mixture)), DataDir.load(work / "train")
+    write_audio(tmp_path / "in/long.wav", np.concatenate([data.audio(key)[0] for key in data.ids] * 3), 16000)
+    degrade_for_training(tmp_path / "in", tmp_path / "mixed", config, None, None)
+    examples = load_examples(DataDir.load(tmp_path / "in"), DataDir.load(tmp_path / "mixed"), {}, config, tmp_path)
+    assert len(examples.copies) > 20
+    for start, length, clean_start, *_ in examples.copies.tolist():
+        own, partner = examples.inputs[start:][1 : length - 1], examples.clean[clean_start:][1 : length - 1]
+        assert np.abs(own - partner).mean() < 0.05
