@@ -2,8 +2,6 @@ from pathlib import Path
 
 import click
 
-from cr.errors import CrError
-
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 corpus_argument = click.argument("corpus", type=FOLDER)
@@ -51,10 +49,7 @@ def chime2(corpus: Path, out: Path, grid_dir: Path | None, speaker: int | None) 
 @click.option("--exclude-list", type=FILE, help="Names to keep out of train and devel.")
 def prompts(corpus: Path, out: Path, test_list: Path | None, exclude_list: Path | None) -> None:
     """The Asterisk prompts, as `cr download prompts` leaves them."""
-    try:
-        from cr.corpora.prompts import prepare_prompts
-    except ModuleNotFoundError as error:
-        raise CrError(f"{error.name} is missing; install cr with its extra, as cr[prompts]") from error
+    from cr.corpora.prompts import prepare_prompts
 
     _report(out, prepare_prompts(corpus, out, test_list, exclude_list))
 
