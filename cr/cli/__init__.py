@@ -5,6 +5,7 @@ Modules import the library inside their commands, so that `cr --help` loads no n
 
 import importlib
 import logging
+import os
 import pkgutil
 from typing import Any
 
@@ -41,5 +42,7 @@ class Commands(click.Group):
 @click.version_option(package_name="cr")
 def main() -> None:
     """Restore speech by rebuilding it from clean recordings of the same talker."""
+    # Jobs share the cores. OpenBLAS rounds differently on more threads, and results must not depend on --nj.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     logging.basicConfig(format="%(message)s")
     logging.getLogger("cr").setLevel(logging.INFO)

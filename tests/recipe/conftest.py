@@ -13,7 +13,7 @@ from cr.io.audio import write_audio
 ROOT = Path(__file__).parents[2]
 RATE = 16000
 CODES = ["".join(code) for code in itertools.product("bl", "b", "a", "afz", "2z", "n")]
-TINY = "--steps=4 --refiner-steps=2 --speeds=1 --copies=2 --channels=16 --batch-size=4 --crop=20"
+TINY = "--steps=4 --refiner-steps=2 --speeds=1 --copies=2 --channels=16 --batch-size=4 --crop=20 --fall-back=false"
 
 
 def buzz(code):

@@ -93,7 +93,7 @@ def test_the_training_copies_may_be_deleted(work):
 def test_a_broken_stage_never_passes_for_complete(bench, finished, work, wait_until):
     for number in (signal.SIGKILL, signal.SIGINT):
         shutil.rmtree(work / DECODE / "log")
-        command = list(map(str, bench.command(work, 6, 7)))
+        command = ["env", "--default-signal=INT", *map(str, bench.command(work, 6, 7))]  # a background shell ignores it
         with subprocess.Popen(command, cwd=bench.recipe, process_group=0) as run:
             wait_until((work / DECODE / "log/viterbi.1.log").exists)
             os.killpg(run.pid, number)
