@@ -89,5 +89,5 @@ class Trainer:
             for name, tensor in state.items():
                 if name.startswith(f"{number}/"):
                     _, index, part = name.split("/")
-                    saved[int(index)][part] = tensor
+                    saved[int(index)][part] = tensor.clone()  # a file's tensors are unaligned, which changes rounding
             optimiser.load_state_dict({**optimiser.state_dict(), "state": saved})
