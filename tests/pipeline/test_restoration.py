@@ -77,13 +77,13 @@ def test_dense_affinities_hold_the_shortlist(work, model):
 
 
 def test_a_long_recording_is_cut_in_pauses_and_follows_level_changes(work, model):
-    gains = np.repeat([1, 0.05], 4)
+    gains = np.repeat([0.05, 1], 3)
     noisy, clean = (np.concatenate([np.concatenate(signals(work / n)) * g for g in gains]) for n in ("noisy", "test"))
     lengths = [len(block) for block in model.blocks(np.array_split(noisy, 7), 16000)]
     assert len(lengths) > 1
     assert max(lengths) <= (BLOCK + SHORTEST_TAIL) * 16000
     assert rms(clean[lengths[0] - 160 : lengths[0] + 160]) < 0.1 * rms(clean)
-    loud, quiet = map(rms, np.array_split(model.enhance(noisy, 16000), 2))
+    quiet, loud = map(rms, np.array_split(model.enhance(noisy, 16000), 2))
     assert quiet / loud == pytest.approx(0.05, rel=0.25)
 
 
