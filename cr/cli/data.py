@@ -2,10 +2,8 @@ from pathlib import Path
 
 import click
 
+from cr.cli._options import FILE, FOLDER
 from cr.errors import CrError
-
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.group()

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
+from cr.cli._options import PATH
 from cr.errors import CrError
 
-PATH = click.Path(path_type=Path)
 LIBRARIES = ("flask", "matplotlib", "num2words", "pyloudnorm", "rapidfuzz", "waitress")
 
 

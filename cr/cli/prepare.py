@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+from cr.cli._options import FILE, FOLDER
+
 corpus_argument = click.argument("corpus", type=FOLDER)
 out_argument = click.argument("out", type=click.Path(file_okay=False, path_type=Path))
 speaker_option = click.option("--speaker", type=int, help="The talker's number.  [default: the only one, or else 3]")

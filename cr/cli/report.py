@@ -5,8 +5,7 @@ from pathlib import Path
 import click
 
 from cr.cli import _options as options
-
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+from cr.cli._options import FOLDER
 
 
 @click.command()

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-PATH = click.Path(path_type=Path)
+from cr.cli._options import PATH
+
 COUNT = click.IntRange(min=1)
 
 
