@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from cr.pipeline.system import System
 
 
-def load(model_dir: str | PathLike[str], config: str | PathLike[str] | None = None) -> "System":
+def load(model_dir: str | PathLike[str], config: str | PathLike[str] | None = None, device: str = "cpu") -> "System":
     """Open a model directory. `config` is an option file that changes the settings of search and synthesis."""
     from cr.pipeline.load import load_system
 
-    return load_system(model_dir, config)
+    return load_system(model_dir, config, device)

@@ -1,16 +1,36 @@
-"""Every setting of the default system, as read from a `--config` file. docs/options.md describes them."""
+"""Every setting, as read from a `--config` file. docs/options.md and docs/paper.md describe them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 from cr.dsp.features import FbankOptions
 from cr.errors import CrError
+from cr.io.options import flag
 
-LIMITS = {"batch_size": (1, 256), "crop": (8, 400), "channels": (8, 2048), "candidates": (1, 1000), "copies": (1, 1000)}
+LIMITS = {
+    "batch_size": (1, 256),
+    "crop": (8, 400),
+    "channels": (8, 2048),
+    "candidates": (1, 1000),
+    "copies": (1, 1000),
+    "paper_mel_bins": (3, 128),
+    "chunk": (1, 100),
+    "kept_transitions": (1, 100_000_000),
+    "gamma": (1e-6, 1e12),
+    "euclidean_gamma": (1e-6, 1e12),
+    "paired_layers": (1, 16),
+    "paired_width": (1, 8192),
+    "paired_dropout": (0, 0.9),
+    "paired_batch": (1, 8192),
+    "nmf_envelope_bases": (1, 500),
+    "nmf_envelope_frames": (1, 32),
+    "nmf_excitation_bases": (1, 1000),
+}
 
 
 @dataclass(frozen=True)
-class Config(FbankOptions):
-    # Features: compute-fbank-feats' options, with our defaults.
+class FeatureOptions(FbankOptions):
+    """compute-fbank-feats' options, with our defaults."""
+
     frame_length: float = 32.0
     frame_shift: float = 16.0
     snip_edges: bool = False
@@ -20,13 +40,13 @@ class Config(FbankOptions):
     num_mel_bins: int = 80
     low_freq: float = 55.0
 
-    # Training data.
+
+@dataclass(frozen=True)
+class TrainingOptions:
     seed: int = 0
     speeds: str = "0.92,0.96,1,1.04,1.08"
     copies: int = 4
     mixture: str = ""
-
-    # Networks.
     steps: int = 5000
     refiner_steps: int = 1000
     batch_size: int = 20
@@ -34,17 +54,48 @@ class Config(FbankOptions):
     channels: int = 128
     learning_rate: float = 0.005
 
-    # Search.
+
+@dataclass(frozen=True)
+class RestorationOptions:
     candidates: int = 12
     label_weight: float = 0.15
     pitch_weight: float = 0.5
     join_cost: float = 0.1
     join_distance_cost: float = 0.2
-
-    # Synthesis.
     refine: bool = True
     fall_back: bool = True
 
+
+@dataclass(frozen=True)
+class PaperOptions:
+    validation: int = 10
+    paper_mel_bins: int = 22
+    chunk: int = 11
+    tau: int = 8
+    kept_transitions: int = 10_000_000
+    hop: int = 3
+    gamma: float = 16.0
+    euclidean_gamma: float = 1.0
+    shortlist: int = 256
+
+    paired_layers: int = 4
+    paired_width: int = 1024
+    paired_dropout: float = 0.2
+    paired_steps: int = 6000
+    paired_batch: int = 64
+    paired_learning_rate: float = 0.003
+
+    nmf_envelope_bases: int = 50
+    nmf_envelope_frames: int = 8
+    nmf_excitation_bases: int = 100
+    nmf_lifter: int = 30
+    nmf_iterations: int = 50
+    nmf_fitted_band: float = 3400.0
+    nmf_narrow_band: float = 4000.0
+
+
+@dataclass(frozen=True)
+class Config(PaperOptions, RestorationOptions, TrainingOptions, FeatureOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.use_energy:
@@ -52,10 +103,10 @@ class Config(FbankOptions):
         for field in fields(self)[len(fields(FbankOptions)) :]:
             lowest = 1 if field.type is int and field.name != "seed" else 0
             if field.type in (int, float) and getattr(self, field.name) < lowest:
-                raise CrError(f"--{field.name.replace('_', '-')} must be at least {lowest}")
-        for name, (lowest, highest) in LIMITS.items():
-            if not lowest <= getattr(self, name) <= highest:
-                raise CrError(f"--{name.replace('_', '-')} must lie between {lowest} and {highest}")
+                raise CrError(f"{flag(field.name)} must be at least {lowest}")
+        for name, (least, most) in {**LIMITS, "tau": (1, self.chunk), "hop": (1, self.chunk)}.items():
+            if not least <= getattr(self, name) <= most:
+                raise CrError(f"{flag(name)} must lie between {least} and {most}")
         if self.crop % 2:
             raise CrError("--crop must be even")
         if not all(0.5 <= speed <= 2 for speed in self.speed_factors):
@@ -68,5 +119,27 @@ class Config(FbankOptions):
         except ValueError as error:
             raise CrError(f"--speeds={self.speeds} must be numbers separated by commas") from error
 
+    @property
+    def paper_features(self) -> FbankOptions:
+        return replace(self, num_mel_bins=self.paper_mel_bins)
 
-RESTORATION_OPTIONS = tuple(field.name for field in fields(Config))[-7:]  # may change after training
+
+def _names(options: type, prefix: str = "") -> tuple[str, ...]:
+    return tuple(field.name for field in fields(options) if field.name.startswith(prefix))
+
+
+FEATURES = _names(FeatureOptions)
+_CHUNKS = (*FEATURES, "validation", "paper_mel_bins", "chunk", "tau", "kept_transitions")
+# For each kind of model, the settings that training fixes, and those that may change afterwards.
+FIXED = {
+    **dict.fromkeys(["twin", "mask", "mapping"], (*FEATURES, *_names(TrainingOptions))),
+    "paired": (*_CHUNKS, "seed", *_names(PaperOptions, "paired_")),
+    "euclidean": _CHUNKS,
+    "nmf": (*FEATURES, "validation", "seed", *_names(PaperOptions, "nmf_")),
+}
+ADJUSTABLE = {
+    **dict.fromkeys(FIXED, ()),
+    "twin": _names(RestorationOptions),
+    "paired": ("hop", "gamma", "shortlist"),
+    "euclidean": ("hop", "euclidean_gamma"),
+}

@@ -1,10 +1,11 @@
 # shellcheck shell=bash
-# Sourced by every step, after it has set $usage and its own defaults. Adds --cmd, --nj and --config, and parses.
+# Sourced by every step, after it has set $usage and its own defaults. Adds --cmd, --nj, --config and --device, and parses.
 set -euo pipefail
 
 cmd=utils/run.py
 nj=2
 config=
+device=cpu
 
 fail() { echo "$0: $1" >&2; exit 1; }
 
@@ -16,12 +17,16 @@ if [[ -f path.sh ]]; then
 fi
 # shellcheck source=../utils/parse_options.sh
 . utils/parse_options.sh
+[[ $device =~ ^(cpu|cuda)$ ]] || fail "--device takes cpu or cuda"
 [[ $nj =~ ^[1-9][0-9]*$ ]] || fail "--nj takes a number from 1, not '$nj'"
 read -ra runner <<<"$cmd"
 settings=(${config:+--config "$config"})
 
-# begin STEP PRODUCT INPUT...: refuse missing, unfinished and stale inputs, and mark PRODUCT as unfinished.
+# begin STEP[:KIND] PRODUCT INPUT...: refuse missing, unfinished and stale inputs, and mark PRODUCT as unfinished.
 begin() { cr recipe begin "${settings[@]}" -- "$@"; }
+
+# use_device: for a step that runs a network on --device. Its jobs then ask $cmd for a GPU.
+use_device() { [[ $device == cpu ]] || runner+=(--gpu 1); }
 
 # finish PRODUCT...
 finish() {

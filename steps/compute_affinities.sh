@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
 # Write DECODE_DIR/{affinity,units,predictions}.{ark,scp} for DATA.
-usage="[--dense true] MODEL_DIR DATA DECODE_DIR"
+usage="[--device cuda] [--dense true] MODEL_DIR DATA DECODE_DIR"
 dense=false
 # shellcheck source=common.sh
 . steps/common.sh
 [[ $# -eq 3 ]] || fail "expected $usage"
 model=$1 data=$2 dir=$3
 
-options=()
+options=(--device "$device")
 ! $dense || options=(--dense)
+use_device
 begin compute_affinities "$dir/affinity.ark" "$model/network" "$model/dictionary" "$data/wav.scp"
 rm -f "$dir"/{scores.json,wav.scp,path.scp,path.ark}
 clear_jobs "$dir"

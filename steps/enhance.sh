@@ -1,12 +1,15 @@
 #!/usr/bin/env bash
 # Restore DATA in one step, with a model of any kind and --nj processes on one machine.
-usage="MODEL_DIR DATA DECODE_DIR"
+usage="[--device cuda] MODEL_DIR DATA DECODE_DIR"
 # shellcheck source=common.sh
 . steps/common.sh
 [[ $# -eq 3 ]] || fail "expected $usage"
 model=$1 data=$2 dir=$3
 
-begin resynthesise "$dir/wav.scp" "$model/network" "$data/wav.scp"
+parts=("$model/network")
+for part in dictionary refiner; do [[ ! -d $model/$part ]] || parts+=("$model/$part"); done
+use_device
+begin enhance "$dir/wav.scp" "${parts[@]}" "$data/wav.scp"
 rm -f "$dir/scores.json"
-run_one "$dir/log/enhance" cr enhance "${settings[@]}" --nj "$nj" "$model" "$data" "$dir"
+run_one "$dir/log/enhance" cr enhance "${settings[@]}" --device "$device" --nj "$nj" "$model" "$data" "$dir"
 finish "$dir/wav.scp"

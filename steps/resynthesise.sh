@@ -6,7 +6,9 @@ usage="MODEL_DIR DATA DECODE_DIR"
 [[ $# -eq 3 ]] || fail "expected $usage"
 model=$1 data=$2 dir=$3
 
-begin resynthesise "$dir/wav.scp" "$dir/path.ark" "$model/refiner" "$data/wav.scp"
+parts=("$model/dictionary")
+[[ ! -d $model/refiner ]] || parts+=("$model/refiner")
+begin resynthesise "$dir/wav.scp" "$dir/path.ark" "${parts[@]}" "$data/wav.scp"
 rm -f "$dir"/{scores.json,wav.scp}
 clear_jobs "$dir"
 run_jobs "$dir/log/resynthesise" cr resynthesise "${settings[@]}" "$model" "$data" \

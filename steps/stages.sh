@@ -50,5 +50,7 @@ if stage 7 "resynthesise"; then
 fi
 
 if stage 8 "score and report"; then
+  rm -f "$state/invocation"
   score_and_report twin input clean
+  echo "$invocation" >"$state/invocation" # scripts that continue from here show it with their own
 fi

@@ -7,6 +7,7 @@ set -euo pipefail
 stage=0
 stop_stage=${last_stage:-8}
 nj=2
+device=cpu
 work_dir=.
 sets="test"
 recogniser=
@@ -28,6 +29,7 @@ ${own_help:?}
   --sets LIST         test, devel or 'devel test' (default: $sets)
   --nj N              the number of jobs (default: $nj)
   --cmd CMD           what runs them (default: ${cmd:?cmd.sh must set cmd})
+  --device NAME       cpu or cuda, for training and affinities (default: $device)
   --recogniser NAME   the Whisper model that scores words (default: that of cr score)
   --max-scored N      score only a sample of each set"
 invocation=$0
@@ -42,6 +44,7 @@ done
 [[ $stage =~ ^[0-8]$ && $stop_stage =~ ^(0|[1-9][0-9]*)$ ]] || fail "--stage and --stop-stage take a number from 0 to 8"
 ((stage <= stop_stage)) || fail "--stage $stage comes after --stop-stage $stop_stage"
 [[ $nj =~ ^[1-9][0-9]*$ ]] || fail "--nj takes a number from 1, not '$nj'"
+[[ $device =~ ^(cpu|cuda)$ ]] || fail "--device takes cpu or cuda"
 [[ $max_scored =~ ^([1-9][0-9]*)?$ ]] || fail "--max-scored takes a number from 1, not '$max_scored'"
 [[ $sets =~ ^(test|devel|devel\ test|test\ devel)$ ]] || fail "--sets takes test, devel or 'devel test'"
 [[ $conditions =~ ^[[:alnum:]_]+(\ [[:alnum:]_]+)*$ ]] || fail "--conditions takes names with spaces between them"
@@ -60,7 +63,7 @@ exec 9>>"$state/lock"
 python3 -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX | fcntl.LOCK_NB)' 2>/dev/null ||
   fail "$work_dir: another run is using this work directory"
 echo "$all_settings" >"$state/settings.conf"
-common=(--cmd "$cmd" --nj "$nj" --config "$state/settings.conf")
+common=(--cmd "$cmd" --nj "$nj" --device "$device" --config "$state/settings.conf")
 
 # stage N TITLE: whether stage N is to run.
 stage() { ((stage <= $1 && $1 <= stop_stage)) && echo "$0: stage $1: $2 (at $SECONDS s)"; }
@@ -83,14 +86,19 @@ remember() {
   done
 }
 
-# score_and_report SYSTEM...: `input` is the damaged speech, and `clean` the clean.
+# recall OPTION: print the value that run.sh remembered.
+recall() { [[ ! -f $state/$1 ]] || cat "$state/$1"; }
+
+# score_and_report SYSTEM[:CONDITIONS]...: `input` is the damaged speech, and `clean` the clean.
 score_and_report() {
-  local set system condition pairs
+  local set system condition own pairs before
   [[ -n $max_scored || ! -f $data/test/synthetic ]] || max_scored=${synthetic_scored:-}
   for set in $sets; do
     pairs=()
     for system; do
-      for condition in $conditions; do
+      own=$conditions
+      [[ $system != *:* ]] || own=${system#*:} system=${system%%:*}
+      for condition in $own; do
         case $system in
           clean) pairs+=("$data/$set" "$exp/clean/decode_${set}_clean"); break ;;
           input) pairs+=("$data/${set}_$condition" "$exp/input/decode_${set}_$condition") ;;
@@ -101,7 +109,8 @@ score_and_report() {
     step score --grammar "${grammar:-}" --recogniser "$recogniser" --max-scored "$max_scored" \
       "$data/$set" "$exp/log/$set" "${pairs[@]}"
   done
-  cr report --config "$state/settings.conf" --command "$invocation" --data "$data" "$exp"
+  before=$(recall invocation)
+  cr report --config "$state/settings.conf" --command "${before:+$before$'\n'}$invocation" --data "$data" "$exp"
 }
 
 # tests: print the name of each set to restore, such as test_rev_noise.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Train the twin network, or the baseline mask or mapping. A broken run goes on from its checkpoint.
-usage="[--kind twin|mask|mapping] [--alignment DIR] [--init MODEL_DIR] CLEAN MIXED MODEL_DIR"
+usage="[--device cuda] [--kind twin|mask|mapping] [--alignment DIR] [--init MODEL_DIR] CLEAN MIXED MODEL_DIR"
 kind=twin
 alignment=
 init=
@@ -14,6 +14,7 @@ inputs=("$clean/wav.scp" "$mixed/wav.scp" ${alignment:+"$alignment/ali.ark"} ${i
 [[ ! -f $mixed/feats.scp ]] || inputs+=("$mixed/feats.scp")
 program=(train-baseline --kind "$kind")
 [[ $kind != twin ]] || program=(train-twin ${alignment:+--alignment "$alignment"} ${init:+--init "$init"})
-begin train "$dir/network" "${inputs[@]}"
-run_one "$dir/log/train" cr "${program[@]}" "${settings[@]}" "$clean" "$mixed" "$dir"
+use_device
+begin "train:$kind" "$dir/network" "${inputs[@]}"
+run_one "$dir/log/train" cr "${program[@]}" "${settings[@]}" --device "$device" "$clean" "$mixed" "$dir"
 finish "$dir/network"

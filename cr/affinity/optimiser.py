@@ -23,7 +23,8 @@ class Whitened(torch.optim.Optimizer):
                 weight, gradient = (m.T if matrix.shape[0] > matrix.shape[1] else m for m in (matrix, matrix.grad))
                 state, side = self.state[matrix], len(weight)
                 if not state:
-                    state.update(step=torch.tensor(0), momentum=torch.zeros(weight.shape), gram=torch.zeros(side, side))
+                    state.update(step=torch.tensor(0), momentum=weight.new_zeros(weight.shape))
+                    state["gram"] = weight.new_zeros(side, side)
                 update = gradient.lerp(state["momentum"].lerp_(gradient, 0.07), 0.93)
                 state["gram"].addmm_(update, update.T, beta=0.9, alpha=0.1)
                 if state["step"] < group["refresh"] or state["step"] % group["refresh"] == 0:

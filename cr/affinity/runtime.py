@@ -15,8 +15,11 @@ class Network:
     def __init__(self, model: bytes) -> None:
         self.session = session(model)
 
+    def run(self, features: np.ndarray) -> list[np.ndarray]:
+        return self.session.run(None, {"features": features})
+
     def __call__(self, features: np.ndarray) -> list[np.ndarray]:
         """Per-frame outputs for (frames, width) features."""
         frames = len(features)
         even = np.vstack([features, features[-1:]]) if frames % 2 else features
-        return [output[0, :frames] for output in self.session.run(None, {"features": even[None]})]
+        return [output[0, :frames] for output in self.run(even[None])]

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from cr.affinity.examples import ABSENT, CLEAN, Batch
+from cr.affinity.examples import ABSENT, CLEAN
 from cr.affinity.layers import Convolution, SpectrumHead, Standardise, Trunk, stack
 from cr.dsp.pitch import HIGHEST, LOWEST
 
@@ -79,16 +79,16 @@ class Twin(nn.Module):
         super().__init__()
         self.damaged, self.clean = DamagedSide(mean, channels, max(labels, 1)), CleanSide(mean, channels * 3 // 4)
 
-    def forward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
-        """The loss, and figures for the log."""
-        inputs, clean, target, hertz, label, kind = map(torch.from_numpy, batch)
+    def forward(self, batch: list[Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
+        """The loss of a Batch, and figures for the log."""
+        inputs, clean, target, hertz, label, kind = batch
         query, mel, pitch, labels, state, _ = (head.float() for head in self.damaged.heads(inputs))
         present = kind < ABSENT
         target = at_most_where_absent(target, mel, kind)
 
         half = (len(inputs) + 1) // 2  # these crops' frames compete; the rest of the batch trains the other heads
         affinity = (SHARPNESS * query[:half].flatten(0, 1) @ self.clean(clean[:half]).flatten(0, 1).T).float()
-        partner = torch.arange(len(affinity)).masked_fill(~present[:half].flatten(), -1)
+        partner = torch.arange(len(affinity), device=kind.device).masked_fill(~present[:half].flatten(), -1)
         contrast = _cross_entropy(affinity, partner)
 
         voiced = hertz > 0

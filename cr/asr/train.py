@@ -1,7 +1,7 @@
 """Forced alignment, and Viterbi training of a GMM-HMM from a flat start."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -85,7 +85,7 @@ def _even_alignment(utterance: Utterance, inventory: Inventory) -> np.ndarray:
 
 
 def _rounds(
-    gmm: Gmm, aligners: list[Aligner], sizes: Sequence[int], rng: np.random.Generator, tick: Callable[[], object]
+    gmm: Gmm, aligners: list[Aligner], sizes: Iterable[int], rng: np.random.Generator
 ) -> tuple[Gmm, list[Decoding]]:
     for size in sizes:
         aligned = [(aligner.utterance, path) for aligner in aligners if (path := aligner.align(gmm))]
@@ -93,7 +93,6 @@ def _rounds(
             break
         features = np.concatenate([utterance.features for utterance, _ in aligned])
         gmm = gmm.reestimate(features, np.concatenate([path.pdfs for _, path in aligned]), size, rng)
-        tick()
     return gmm, [path for _, path in aligned]
 
 
@@ -101,13 +100,13 @@ def _pronunciation(pdfs: np.ndarray) -> Chain:
     return tuple(pdfs[np.diff(pdfs, prepend=-1) != 0].tolist())
 
 
-ROUNDS = len(WARM_UP_SIZES + MONOPHONE_SIZES + WORD_SIZES)
-
-
 def train(
-    utterances: Sequence[Utterance], monophones: Inventory, seed: int = 0, tick: Callable[[], object] = lambda: None
+    utterances: Sequence[Utterance],
+    monophones: Inventory,
+    seed: int = 0,
+    progress: Callable[[Sequence[int]], Iterable[int]] = iter,
 ) -> tuple[Gmm, Inventory]:
-    """Train monophones, then give frequent words pdfs of their own. `tick` is called after each of ROUNDS rounds."""
+    """Train monophones, then give frequent words pdfs of their own. `progress` wraps each series of rounds."""
     if not utterances:
         raise CrError("no transcribed utterance is as long as one frame")
     rng = np.random.default_rng(seed)
@@ -117,8 +116,8 @@ def train(
     gmm = Gmm.flat(features, len(monophones.phones), max(WORD_SIZES))
     gmm = gmm.reestimate(features, np.concatenate([_even_alignment(u, monophones) for u in short]), 1, rng)
     aligners = [Aligner(utterance, monophones) for utterance in utterances]
-    gmm, _ = _rounds(gmm, aligners[: len(short)], WARM_UP_SIZES, rng, tick)
-    gmm, paths = _rounds(gmm, aligners, MONOPHONE_SIZES, rng, tick)
+    gmm, _ = _rounds(gmm, aligners[: len(short)], progress(WARM_UP_SIZES), rng)
+    gmm, paths = _rounds(gmm, aligners, progress(MONOPHONE_SIZES), rng)
     if not paths:
         raise CrError("no utterance can be aligned: each is too short for its transcript, or over about 5 minutes long")
     heard = Counter(
@@ -126,4 +125,4 @@ def train(
     )
     inventory = word_inventory(monophones, heard)
     aligners = [Aligner(utterance, inventory) for utterance in utterances]
-    return _rounds(gmm.select(inventory.origins), aligners, WORD_SIZES, rng, tick)[0], inventory
+    return _rounds(gmm.select(inventory.origins), aligners, progress(WORD_SIZES), rng)[0], inventory

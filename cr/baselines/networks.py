@@ -4,7 +4,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from cr.affinity.examples import Batch
 from cr.affinity.layers import SpectrumHead, Standardise, Trunk
 from cr.affinity.twin import at_most_where_absent, spectrum_error
 
@@ -52,5 +51,6 @@ class BaselineLoss(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
-        return self.network.loss(*map(torch.from_numpy, (batch.inputs, batch.target, batch.kind))), {}
+    def forward(self, batch: list[Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
+        inputs, _, target, _, _, kind = batch
+        return self.network.loss(inputs, target, kind), {}

@@ -28,6 +28,12 @@ sources = together(
     click.option("--noises", type=FOLDER, help="Noise recordings.  [default: generated]"),
 )
 degraded = click.option("--degraded", type=PATH, multiple=True, help="Real damaged recordings of CLEAN; may repeat.")
+device = click.option(
+    "--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True, help="What runs the network."
+)
+feats_config = click.option(
+    "--feats-config", type=FILE, help="Feature options that give the framing.  [default: 32 ms every 16 ms]"
+)
 segments = click.option("--segments", type=FILE, help="Kaldi's segments file, if AUDIO is an rspecifier.")
 jobs = together(
     click.option("--job", type=click.IntRange(1), default=1, help="Which share of the work to do."),

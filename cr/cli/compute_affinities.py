@@ -13,6 +13,7 @@ from cr.cli import _options as options
 @click.option("--dense", is_flag=True, help="Score every unit, not a shortlist.")
 @options.segments
 @options.config
+@options.device
 @options.jobs
 def command(
     model_dir: Path,
@@ -21,6 +22,7 @@ def command(
     dense: bool,
     segments: Path | None,
     config: Path | None,
+    device: str,
     job: int,
     nj: int,
 ) -> None:
@@ -31,8 +33,8 @@ def command(
     from cr.io.archive import ArchiveWriter
     from cr.pipeline.decode import compute_affinities
     from cr.pipeline.features import open_audio_source
-    from cr.pipeline.load import load_restorer
+    from cr.pipeline.load import load_searcher
 
-    restorer = load_restorer(model_dir, config)
+    restorer = load_searcher(model_dir, config, device)
     with open_audio_source(audio, segments, job, nj) as data, ExitStack() as stack:
         compute_affinities(restorer, data, [stack.enter_context(ArchiveWriter(name)) for name in wspecifiers], dense)

@@ -17,9 +17,9 @@ def command(model_dir: Path, audio: str, wspecifier: str, segments: Path | None,
     AUDIO is an rspecifier, a data directory or a folder.
     """
     from cr.io.archive import ArchiveWriter
-    from cr.pipeline.baseline import estimate_masks
     from cr.pipeline.features import open_audio_source
     from cr.pipeline.load import load_system
+    from cr.pipeline.masks import estimate_masks
 
     system = load_system(model_dir)
     with open_audio_source(audio, segments, job, nj) as data, ArchiveWriter(wspecifier) as writer:

@@ -10,8 +10,9 @@ from cr.cli import _options as options
 @click.argument("source", metavar="IN", type=options.PATH)
 @click.argument("out", type=options.PATH)
 @options.config
-@click.option("--nj", type=click.IntRange(1), help="Processes.  [default: one for each core]")
-def command(model_dir: Path, source: Path, out: Path, config: Path | None, nj: int | None) -> None:
+@options.device
+@click.option("--nj", type=click.IntRange(1), help="Processes.  [default: one for each core; on a GPU, always one]")
+def command(model_dir: Path, source: Path, out: Path, config: Path | None, device: str, nj: int | None) -> None:
     """Restore a file, a folder of audio or a Kaldi data directory.
 
     One file gives the file OUT. Otherwise OUT becomes a data directory with the audio in OUT/wav.
@@ -20,4 +21,5 @@ def command(model_dir: Path, source: Path, out: Path, config: Path | None, nj: i
     from cr.pipeline.enhance import enhance
     from cr.pipeline.load import load_system
 
-    enhance(load_system(model_dir, config), source, out, nj or usable_cores())
+    processes = (nj or usable_cores()) if device == "cpu" else 1  # CUDA does not survive a fork
+    enhance(load_system(model_dir, config, device), source, out, processes)

@@ -12,6 +12,6 @@ import click
 def command(noises: Path | None, part: str, seed: int, clean: Path, out: Path) -> None:
     """Mix each utterance with noise at -6, -3, 0, 3, 6 and 9 dB, with no room."""
     from cr.io.datadir import DataDir
-    from cr.pipeline.abys_data import mix_noise
+    from cr.pipeline.mixtures import mix_noise
 
     mix_noise(DataDir.load(clean), out, noises, part, seed)

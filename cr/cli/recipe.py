@@ -50,14 +50,18 @@ def settings(config: Path | None, features: bool) -> None:
 @click.argument("inputs", type=options.PATH, nargs=-1)
 @options.config
 def begin(step: str, product: Path, inputs: tuple[Path, ...], config: Path | None) -> None:
-    """Check that a step's INPUTS are whole and up to date, and mark its PRODUCT as unfinished."""
+    """Check that a step's INPUTS are whole and up to date, and mark its PRODUCT as unfinished.
+
+    A step that trains a model names its kind, as in train:mask.
+    """
     from cr.config import Config
     from cr.io.options import load_options
     from cr.recipe.stamps import STEPS, Stamps
 
+    step, _, kind = step.partition(":")
     if step not in STEPS:
         raise click.UsageError(f"STEP must be one of {', '.join(STEPS)}")
-    Stamps(load_options(Config, config)).begin(step, product, inputs)
+    Stamps(load_options(Config, config)).begin(step, product, inputs, kind)
 
 
 @command.command()

@@ -31,8 +31,8 @@ def command(
     """
     from cr.pipeline.decode import resynthesise
     from cr.pipeline.features import open_audio_source
-    from cr.pipeline.load import load_restorer
+    from cr.pipeline.load import load_searcher
 
-    restorer = load_restorer(model_dir, config)
+    restorer = load_searcher(model_dir, config)
     with open_audio_source(audio, segments, job, nj) as data:
         resynthesise(restorer, data, predictions, path, out)

@@ -16,6 +16,7 @@ from cr.cli import _options as options
 @click.option("--lm", type=options.FILE, help="An ARPA model or a slot grammar.  [default: estimated from the text]")
 @click.option("--ctm", type=options.FILE, help="Word times of CLEAN.")
 @options.init
+@options.device
 def command(clean: Path, model_dir: Path, config: Path | None, **inputs: Any) -> None:
     """Train a model on CLEAN, a folder of audio or a Kaldi data directory."""
     from cr.config import Config

@@ -12,8 +12,15 @@ from cr.cli import _options as options
 @options.alignment
 @options.config
 @options.init
+@options.device
 def command(
-    clean: Path, mixed: Path, model_dir: Path, alignment: Path | None, config: Path | None, init: Path | None
+    clean: Path,
+    mixed: Path,
+    model_dir: Path,
+    alignment: Path | None,
+    config: Path | None,
+    init: Path | None,
+    device: str,
 ) -> None:
     """Train the affinity network on CLEAN and its copies from degrade-train."""
     from cr.config import Config
@@ -21,4 +28,5 @@ def command(
     from cr.io.options import load_options
     from cr.pipeline.twin import train_twin
 
-    train_twin(DataDir.load(clean), DataDir.load(mixed), model_dir, load_options(Config, config), alignment, init)
+    settings = load_options(Config, config)
+    train_twin(DataDir.load(clean), DataDir.load(mixed), model_dir, settings, alignment, init, device)

@@ -8,12 +8,12 @@ from pathlib import Path
 import av
 import numpy as np
 from num2words import num2words
-from tqdm import tqdm
 
 from cr.corpora.sets import divide, new_sets, shuffled
 from cr.errors import CrError
 from cr.io.audio import join_blocks, write_audio
 from cr.io.datadir import wav_path, write_data_dir
+from cr.io.progress import progress
 from cr.io.text import read_ids, read_lines, stream_lines
 
 RATE = 16000
@@ -91,7 +91,7 @@ def prepare_prompts(
 
     with new_sets(out, sets, [sounds]) as folders:
         for name, keys in sets.items():
-            for key in tqdm(keys, name, unit="prompt", disable=None):
+            for key in progress(keys, name):
                 write_audio(wav_path(folders[name] / "wav", key), decode_g722(sounds / f"{names[key]}.g722"), RATE)
             wavs = {key: wav_path(out / name / "wav", key) for key in keys}
             write_data_dir(folders[name], wavs, dict.fromkeys(keys, TALKER), text)

@@ -12,6 +12,7 @@ from cr.errors import CrError
 
 FULL_SCALE = 32768.0  # Kaldi reads samples as 16-bit integers
 EPSILON = float(np.finfo(np.float32).eps)
+FRAMES_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -136,3 +137,15 @@ def mfcc(samples: np.ndarray, options: MfccOptions) -> np.ndarray:
     if options.use_energy:
         features[:, 0] = _log_energy(samples, options)
     return features.astype(np.float32)
+
+
+def features_of(samples: np.ndarray, options: FbankOptions) -> np.ndarray:
+    """(frames, dimensions), computed a stretch at a time so that a long recording needs little more than itself."""
+    hop, margin = options.framing.hop, options.framing.window // options.framing.hop + 1
+    parts = []
+    for first in range(0, max(1, options.framing.count(len(samples))), FRAMES_AT_ONCE):
+        lead = min(first, margin)
+        stretch = samples[(first - lead) * hop : (first + FRAMES_AT_ONCE + margin) * hop]
+        features = mfcc(stretch, options) if isinstance(options, MfccOptions) else fbank(stretch, options)
+        parts.append(features[lead : lead + FRAMES_AT_ONCE])
+    return np.concatenate(parts)

@@ -22,16 +22,32 @@ def _png(figure: Figure) -> bytes:
     return stream.getvalue()
 
 
-def spectrogram(samples: np.ndarray, rate: int) -> bytes:
+def _draw_spectrogram(axes: Axes, samples: np.ndarray, rate: int) -> None:
     """The 70 dB below the signal's own peak."""
     framing = Framing(rate, rate // 40, rate // 160)
     samples = np.pad(samples, (0, max(0, framing.window - len(samples))))
     levels = 10 * np.log10(power(stft(samples, framing)) + 1e-12)
     top = max(levels.max(), RANGE_DB - 120)
-    figure = Figure((3.8, 2.2))
-    axes = figure.add_axes((0.12, 0.2, 0.86, 0.76), xlabel="time (s)", ylabel="kHz")
     extent = (0, len(samples) / rate, 0, rate / 2000)
     axes.imshow(levels.T, "magma", origin="lower", aspect="auto", extent=extent, vmin=top - RANGE_DB, vmax=top)
+
+
+def spectrogram(samples: np.ndarray, rate: int) -> bytes:
+    figure = Figure((3.8, 2.2))
+    _draw_spectrogram(figure.add_axes((0.12, 0.2, 0.86, 0.76), xlabel="time (s)", ylabel="kHz"), samples, rate)
+    return _png(figure)
+
+
+def spectrogram_grid(rows: list[list[tuple[str, np.ndarray]]], rate: int) -> bytes:
+    """Of titled signals."""
+    columns = max(map(len, rows))
+    figure = Figure((2.3 * columns, 2.3 * len(rows)), layout="constrained")
+    grid = figure.subplots(len(rows), columns, sharex=True, sharey=True, squeeze=False)
+    for row, signals in zip(grid, rows, strict=True):
+        for axes, (title, samples) in zip(row, signals, strict=False):
+            _draw_spectrogram(axes, samples, rate)
+            axes.set(title=title, xlabel="time (s)", ylabel="kHz")
+            axes.label_outer()
     return _png(figure)
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -59,13 +60,15 @@ def notes(sections: list[Section]) -> list[str]:
     return [*lines, f"Hardware: {'; '.join(sorted({scores.hardware for scores in every}))}."]
 
 
-def markdown(sections: list[Section], command: str | None) -> str:
+def markdown(sections: list[Section], command: str | None, leading: Sequence[str] = ()) -> str:
+    """`leading` blocks of Markdown come before the sections."""
     blocks = ["# Results"]
     if any(section.synthetic for section in sections):
         blocks.append(f"**{SYNTHETIC}**")
     if command:
         blocks += ["Made by:", "\n".join(f"    {line}" for line in command.splitlines())]
     blocks.append("\n".join(f"- {escape_markdown(note)}" for note in notes(sections)))
+    blocks += leading
     for section in sections:
         blocks.append(f"## {escape_markdown(section.title)}{' (synthetic talker)' * section.synthetic}")
         blocks += map(markdown_table, condition_tables(section.systems))

@@ -1,8 +1,11 @@
 """Per-utterance scores, their means with 95% intervals, and the scores.json that holds both."""
 
 import json
+import os
+import platform
+import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +61,12 @@ def estimate(utterances: dict[str, Utterance], metric: str) -> Estimate:
     return Estimate(mean, float(scipy.special.stdtrit(n - 1, 0.975) * error), len(rows), missing)
 
 
+def describe_hardware() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores"
+
+
 def group_by_snr(utterances: dict[str, Utterance]) -> dict[float | None, dict[str, Utterance]]:
     """By SNR to the nearest dB, rising, with the utterances that have none last."""
     groups: dict[float | None, dict[str, Utterance]] = {}
@@ -111,3 +120,13 @@ class Scores:
             return cls(**stored)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise CrError(f"{path}: is not a whole file from `cr score`; score again") from error
+
+
+def difference(after: Scores, before: Scores, metric: str) -> Estimate:
+    """The mean change, over the utterances that have a value in both."""
+    changes = {}
+    for key in after.utterances.keys() & before.utterances.keys():
+        new, old = (scores.utterances[key].scores.get(metric) for scores in (after, before))
+        if new is not None and old is not None:
+            changes[key] = replace(after.utterances[key], scores={metric: new - old})
+    return estimate(dict(sorted(changes.items())), metric)

@@ -17,7 +17,9 @@ METRICS = {  # heading and decimals
     "estoi": ("ESTOI", 3),
     "pesq": ("PESQ", 2),
     "lsd": ("LSD dB", 2),
+    "high_lsd": ("LSD above 4 kHz", 2),
 }
+SHORTLISTED = ("paired", "paired_notrans")
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,14 @@ class Table:
     labels: int
 
 
-def format_estimate(metric: str, value: Estimate | None) -> str:
+def label(system: str) -> str:
+    return system + " (shortlist)" * (system in SHORTLISTED)
+
+
+def format_estimate(value: Estimate | None, decimals: int, sign: str = "") -> str:
     if value is None:
         return "–"
-    decimals = METRICS[metric][1]
-    text = "–" if value.mean is None else f"{value.mean:.{decimals}f}"
+    text = "–" if value.mean is None else f"{value.mean:{sign}.{decimals}f}"
     text += "" if value.margin is None else f" ± {value.margin:.{decimals}f}"
     return text + (f" ({value.missing} missing)" if value.missing else "")
 
@@ -47,23 +52,23 @@ def describe(values: Mapping[str, float | None]) -> str:
     )
 
 
-def _table(labels: list[str], rows: Sequence[tuple[list[str], dict[str, Estimate]]]) -> Table:
+def score_table(labels: list[str], rows: Sequence[tuple[list[str], dict[str, Estimate]]]) -> Table:
     metrics = [metric for metric in METRICS if any(metric in means for _, means in rows)]
     cells = []
     for names, means in rows:
         size = max(value.count + value.missing for value in means.values())
-        cells.append([*names, str(size), *(format_estimate(metric, means.get(metric)) for metric in metrics)])
+        cells.append([*names, str(size), *(format_estimate(means.get(m), METRICS[m][1]) for m in metrics)])
     return Table([*labels, "Utterances", *(METRICS[metric][0] for metric in metrics)], cells, len(labels))
 
 
 def condition_tables(systems: Mapping[str, Scores]) -> list[Table]:
     """One condition's systems side by side and, if there are several SNRs, the same for each."""
-    tables = [_table(["System"], [([name], scores.mean) for name, scores in systems.items()])]
+    tables = [score_table(["System"], [([label(name)], scores.mean) for name, scores in systems.items()])]
     snrs = sorted({snr for scores in systems.values() for snr in scores.by_snr}, key=float)
     if len(snrs) > 1:
-        rows = [([snr, name], s.by_snr[snr]) for snr in snrs for name, s in systems.items() if snr in s.by_snr]
+        rows = [([snr, label(name)], s.by_snr[snr]) for snr in snrs for name, s in systems.items() if snr in s.by_snr]
         clean = [(["–", CLEAN], systems[CLEAN].mean)] if CLEAN in systems else []
-        tables.append(_table(["SNR dB", "System"], rows + clean))
+        tables.append(score_table(["SNR dB", "System"], rows + clean))
     return tables
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,12 +15,13 @@ from cr.config import Config
 from cr.errors import CrError
 from cr.io.atomic import atomic_dir, claim_dir
 from cr.io.options import parse_options
-from cr.search.dictionary import Dictionary
+
+Arrays = TypeVar("Arrays")
 
 VERSION = 1
 NETWORK, DICTIONARY, REFINER = "network", "dictionary", "refiner"
 MADE_BY = {NETWORK: "`cr train` or stage 3", DICTIONARY: "stage 4", REFINER: "stage 4"}
-DESCRIPTION = "part.json"
+DESCRIPTION, WEIGHTS = "part.json", "weights.safetensors"
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Part:
     @property
     def fingerprint(self) -> str:
         return self.facts["fingerprint"]
+
+    @property
+    def kind(self) -> str:
+        """Of a network."""
+        return self.facts["kind"]
 
     @property
     def config(self) -> Config:
@@ -61,6 +67,10 @@ class Part:
         except ValueError as error:
             raise CrError(f"{path}: is corrupt: {error}") from error
 
+    def arrays(self, cls: type[Arrays]) -> Arrays:
+        """A dataclass that `save_arrays` wrote."""
+        return cls(*(self.array(field.name) for field in dataclasses.fields(cls)))  # type: ignore[arg-type]
+
 
 def open_part(model_dir: Path | str, name: str, network: Part | None = None) -> Part:
     """With `network`, a part that was made for another network is refused."""
@@ -78,8 +88,15 @@ def open_part(model_dir: Path | str, name: str, network: Part | None = None) -> 
         raise CrError(f"{path}: is corrupt: {error}") from error
 
 
-def open_dictionary(part: Part) -> Dictionary:
-    return Dictionary(*(part.array(field.name) for field in dataclasses.fields(Dictionary)))
+def open_twin(model_dir: Path) -> Part:
+    if (network := open_part(model_dir, NETWORK)).kind != "twin":
+        raise CrError(f"{model_dir}: is a {network.kind} model, not one of the default system")
+    return network
+
+
+def save_arrays(folder: Path, arrays: object) -> None:
+    for name, array in vars(arrays).items():
+        np.save(folder / name, array)
 
 
 def config_facts(config: Config) -> dict[str, str]:

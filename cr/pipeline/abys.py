@@ -31,11 +31,11 @@ from cr.io.failures import Failures
 from cr.io.kaldi_gmm import read_kaldi_frontend, read_kaldi_model
 from cr.io.lattice import read_lattices
 from cr.io.options import flag, parse_options, read_options
+from cr.io.progress import progress
 from cr.io.recogniser import RECOGNISER_FILE, load_recogniser
 from cr.io.streams import parse_rspecifier, split_offset
 from cr.io.text import write_lines, write_table
 from cr.pipeline.align import read_mfcc_options
-from cr.pipeline.progress import progress
 
 log = logging.getLogger(__name__)
 

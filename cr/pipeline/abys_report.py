@@ -18,7 +18,7 @@ from cr.io.atomic import atomic_file
 from cr.io.failures import name_some
 from cr.io.options import flag, read_options
 from cr.io.text import read_table, write_lines
-from cr.pipeline.abys_data import Mixtures
+from cr.pipeline.mixtures import Mixtures
 
 MASKS = ("estimated", "oracle")
 METHODS = {

@@ -3,19 +3,19 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import cast
 
 import numpy as np
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from cr.asr import train
 from cr.asr.compile import compile_graph
 from cr.asr.grammar import Grammar, estimate_grammar, ngram_grammar, shrink_ngrams, slot_grammar
 from cr.asr.inventory import Inventory, look_up, monophone_inventory, pronounce
 from cr.asr.recogniser import MFCC, Recogniser, builtin_frontend
-from cr.dsp.features import MfccOptions
+from cr.dsp.features import MfccOptions, features_of
 from cr.dsp.framing import Framing
 from cr.dsp.resample import resample
 from cr.errors import CrError
@@ -28,9 +28,10 @@ from cr.io.datadir import DataDir
 from cr.io.failures import Failures, name_some
 from cr.io.lexicon import default_lexicon, read_lexicon
 from cr.io.options import read_options
+from cr.io.progress import progress
 from cr.io.recogniser import GRAPH_FILE, RECOGNISER_FILE, save_graph, save_recogniser
 from cr.io.text import read_lines
-from cr.pipeline.features import feature_options, features_of
+from cr.pipeline.features import feature_options
 
 log = logging.getLogger(__name__)
 
@@ -127,8 +128,7 @@ def align(
             features = frontend.apply(mfccs[key], others)[0].astype(np.float32)
             utterances[key] = train.Utterance(features, MFCC.framing, sentences[key], spans)
     try:
-        with tqdm(total=train.ROUNDS, desc="aligning", disable=None, leave=False) as progress:
-            gmm, inventory = train.train([*utterances.values()], monophones, seed, progress.update)
+        gmm, inventory = train.train([*utterances.values()], monophones, seed, partial(progress, label="aligning"))
     except CrError as error:
         raise CrError(f"{data.path}: {error}") from error
 

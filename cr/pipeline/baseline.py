@@ -1,22 +1,21 @@
-"""Restoring with `mask` or `mapping`."""
+"""Restoring with `mask`, `mapping` or `nmf`."""
 
 import numpy as np
 
+from cr.affinity.runtime import Network
+from cr.baselines.bandwidth import Expander, expand
 from cr.baselines.synthesis import impose_envelope
+from cr.config import Config
 from cr.dsp.stft import istft, stft
-from cr.errors import CrError
-from cr.io.archive import ArchiveWriter
-from cr.io.datadir import DataDir
-from cr.io.failures import Failures
-from cr.pipeline.progress import progress
+from cr.io.model import Part
 from cr.pipeline.system import Features, Restored, System
 from cr.synthesis.merging import band_spread
 
 
 class Baseline(System):
-    @property
-    def is_mask(self) -> bool:
-        return self.part.facts["kind"] == "mask"
+    def __init__(self, part: Part, config: Config) -> None:
+        super().__init__(part, config)
+        self.network, self.is_mask = Network(part.checked("damaged.onnx")), part.kind == "mask"
 
     def predict(self, features: Features) -> np.ndarray:
         (output,) = self.network(features.mel)
@@ -33,13 +32,10 @@ class Baseline(System):
         return Restored(impose_envelope(samples, self.predict(features) + features.level, self.config))
 
 
-def estimate_masks(system: System, data: DataDir, writer: ArchiveWriter) -> None:
-    if not (isinstance(system, Baseline) and system.is_mask):
-        raise CrError(f"{system.part.path.parent}: is not a model from `cr train-baseline --kind mask`")
-    with Failures() as failures:
-        for utterance in progress(data.ids, "masks"):
-            with failures.guard(utterance):
-                samples = data.audio(utterance, system.framing.rate)[0]
-                writer.write(
-                    utterance, system.mask(samples) if system.framing.count(len(samples)) else np.zeros((0, 0))
-                )
+class Nmf(System):
+    def __init__(self, part: Part, config: Config) -> None:
+        super().__init__(part, config)
+        self.expander = part.arrays(Expander)
+
+    def restore(self, samples: np.ndarray) -> Restored:
+        return Restored(expand(samples, self.expander, self.config))

@@ -1,7 +1,7 @@
 """Stages 5 to 7: the steps of restoration as separate programs, joined by archives.
 
-A matrix of predictions has a row for each frame: the length in samples of the block that begins there (0 elsewhere),
-the pitch, the columns of evidence, the clean log-mel, and the network's last hidden layer.
+A matrix of predictions has a row for each step of the path: the length in samples of the block that begins there
+(0 elsewhere) and, from the twin network, the pitch, the evidence, the clean log-mel and the last hidden layer.
 """
 
 from collections.abc import Iterable, Iterator
@@ -15,35 +15,33 @@ from cr.dsp.resample import resample
 from cr.errors import CrError
 from cr.io.archive import ArchiveWriter, read_archive
 from cr.io.audio import join_blocks
-from cr.io.datadir import DataDir, wav_path
+from cr.io.datadir import DataDir
 from cr.io.failures import Failures
-from cr.pipeline.enhance import Outcome, restore_utterance, write_restored
-from cr.pipeline.progress import progress
-from cr.pipeline.restorer import Predictions, Restorer
-from cr.pipeline.system import Restored
-from cr.synthesis.routing import EVIDENCE
+from cr.io.progress import progress
+from cr.pipeline.enhance import Outcome, restore_utterance, restored_path, write_restored
+from cr.pipeline.system import Restored, Searcher
 
 MOST_DENSE = 1 << 28  # affinities of one utterance: 1 GB
 LONGEST_SEARCH = 2000  # frames, where the blocks are not known
 EMPTY = np.zeros((0, 0), np.float32)
 
 
-def _analyse(restorer: Restorer, data: DataDir, utterance: str, dense: bool) -> list[np.ndarray]:
+def _analyse(restorer: Searcher, data: DataDir, utterance: str, dense: bool) -> list[np.ndarray]:
     rate, pieces = data.blocks(utterance)
     parts, frames = [], 0
     for block in restorer.blocks(pieces, rate):
         samples = resample(block, rate, restorer.framing.rate)
         frames += (count := restorer.framing.count(len(samples)))
-        if dense and frames * len(restorer.dictionary) > MOST_DENSE:
+        if (dense or restorer.exhaustive) and frames * restorer.size > MOST_DENSE:
             raise CrError(f"{data.path}: {utterance} is too long for dense affinities, which may take 1 GB")
         if count:
-            affinity, units, predictions = restorer.analyse(restorer.features(samples), dense)
-            lengths = np.where(np.arange(count) == 0, len(block), 0)
-            parts.append((affinity, units, np.column_stack([lengths, *predictions]).astype(np.float32)))
+            affinity, units, predictions = restorer.affinities(samples, dense)
+            lengths = np.where(np.arange(len(units)) == 0, len(block), 0)
+            parts.append((affinity, units, np.column_stack([lengths, predictions]).astype(np.float32)))
     return [np.concatenate(column) for column in zip(*parts, strict=True)] or [EMPTY] * 3
 
 
-def compute_affinities(restorer: Restorer, data: DataDir, writers: list[ArchiveWriter], dense: bool = False) -> None:
+def compute_affinities(restorer: Searcher, data: DataDir, writers: list[ArchiveWriter], dense: bool = False) -> None:
     """The writers take affinities, units and predictions."""
     with Failures() as failures:
         for utterance in progress(data.ids, "affinities"):
@@ -62,29 +60,35 @@ def _in_step(*rspecifiers: str) -> Iterator[tuple[str, list[np.ndarray]]]:
         yield entries[0][0], [array for _, array in entries]
 
 
-def _check_units(units: np.ndarray, restorer: Restorer, name: str) -> None:
-    if not ((units >= 0) & (units < len(restorer.dictionary))).all():
-        raise CrError(f"{name}: names units that are not among the dictionary's {len(restorer.dictionary)}")
+def _check_units(units: np.ndarray, restorer: Searcher, name: str) -> None:
+    if not ((units >= 0) & (units < restorer.size)).all():
+        raise CrError(f"{name}: names units that are not among the dictionary's {restorer.size}")
 
 
-def _block_starts(predictions: np.ndarray, frames: int, restorer: Restorer, name: str) -> np.ndarray:
-    shape = frames, 2 + EVIDENCE + restorer.config.num_mel_bins + restorer.config.channels
+def _block_starts(predictions: np.ndarray, frames: int, restorer: Searcher, name: str) -> np.ndarray:
+    shape = frames, 1 + restorer.predicted
     if frames and (predictions.shape != shape or not predictions[0, 0] or not np.isfinite(predictions).all()):
         raise CrError(f"{name}: the predictions are not this model's, for {frames} frames")
     return np.flatnonzero(predictions[:, 0]) if frames else np.zeros(0, int)
 
 
+def _best_units(affinity: np.ndarray, units: np.ndarray) -> np.ndarray:
+    return units[np.arange(len(units)), affinity.argmax(1)].astype(np.int32)
+
+
 def find_paths(
-    restorer: Restorer,
+    restorer: Searcher,
     affinities: str,
     units: str,
     predictions: str | None,
     writer: ArchiveWriter,
     job: int = 1,
     nj: int = 1,
+    transitions: bool = True,
 ) -> None:
     """For every `nj`th entry of the rspecifiers. The predictions tell where the blocks of a long recording begin."""
     entries = islice(_in_step(affinities, units, *filter(None, [predictions])), job - 1, None, nj)
+    search = restorer.search if transitions else _best_units
     with Failures() as failures:
         for key, (scores, owners, *rest) in progress(entries, "Viterbi"):
             with failures.guard(key):
@@ -97,11 +101,11 @@ def find_paths(
                 if rest:
                     starts = _block_starts(rest[0], len(scores), restorer, f"{predictions}: {key}")
                 blocks = zip(np.split(scores, starts)[1:], np.split(owners, starts)[1:], strict=True)
-                writer.write(key, np.concatenate([np.zeros(0, np.int32), *(restorer.search(*b) for b in blocks)]))
+                writer.write(key, np.concatenate([np.zeros(0, np.int32), *(search(*b) for b in blocks)]))
 
 
 def _resynthesis(
-    restorer: Restorer,
+    restorer: Searcher,
     name: str,
     predictions: np.ndarray,
     path: np.ndarray,
@@ -122,24 +126,20 @@ def _resynthesis(
         np.split(audio, ends), *(np.split(a, starts[1:]) for a in (predictions, path)), strict=False
     ):
         samples = resample(block, rate, framing.rate)
-        _, pitch, evidence, mel, hidden = np.split(
-            rows.astype(np.float32), [1, 2, 2 + EVIDENCE, 2 + EVIDENCE + restorer.config.num_mel_bins], 1
-        )
-        known = Predictions(pitch[:, 0], evidence, mel, hidden)
-        restored = restorer.synthesise(samples, restorer.features(samples), known, units.astype(np.int32))
+        restored = restorer.resynthesise(samples, rows[:, 1:].astype(np.float32), units.astype(np.int32))
         yield restorer.at_rate(restored, block, rate, output_rate)
 
 
-def resynthesise(restorer: Restorer, data: DataDir, predictions: str, paths: str, out: Path) -> None:
+def resynthesise(restorer: Searcher, data: DataDir, predictions: str, paths: str, out: Path) -> None:
     """From rspecifiers. Entries for utterances outside `data` are passed over."""
 
-    def outcomes(folder: Path) -> Iterator[tuple[str, Outcome]]:
+    def outcomes() -> Iterator[tuple[str, Outcome]]:
         waiting = set(data.ids)
         for key, arrays in _in_step(predictions, paths):
             if key in waiting:
                 waiting.remove(key)
                 stream = partial(_resynthesis, restorer, f"{paths}: {key}", arrays[0], arrays[1])
-                yield key, restore_utterance(restorer, stream, data, key, wav_path(folder, key))
+                yield key, restore_utterance(restorer, stream, data, key, restored_path(out, key))
         yield from ((key, CrError(f"{paths}: has no path for {key}")) for key in sorted(waiting))
 
-    write_restored(restorer, data, out, outcomes)
+    write_restored(restorer, data, out, outcomes())

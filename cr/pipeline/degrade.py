@@ -22,7 +22,7 @@ from cr.io.audio import list_audio, read_audio, write_audio
 from cr.io.conditions import DEFAULT_MIXTURE, read_mixture
 from cr.io.datadir import DataDir, wav_path, write_data_dir
 from cr.io.failures import Failures
-from cr.pipeline.progress import progress
+from cr.io.progress import progress
 
 RECORDED = "recorded"  # the condition of real parallel recordings
 LONGEST_WHOLE, PIECE = 80, 4  # seconds

@@ -7,20 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from cr.affinity.runtime import Network
-from cr.dsp.features import FULL_SCALE
+from cr.dsp.features import FULL_SCALE, features_of
 from cr.dsp.level import relative, running_level
 from cr.dsp.pitch import track_pitch
 from cr.dsp.resample import change_speed
 from cr.errors import CrError
 from cr.io.archive import open_archive
 from cr.io.datadir import DataDir
-from cr.io.model import DICTIONARY, NETWORK, Part, open_part, write_part
+from cr.io.model import DICTIONARY, Part, open_part, open_twin, save_arrays, write_part
+from cr.io.progress import progress
 from cr.io.recogniser import GRAPH_FILE, load_graph
 from cr.io.spool import Spool
 from cr.jobs.local import usable_cores
 from cr.pipeline.examples import frame_labels, stretch
-from cr.pipeline.features import features_of
-from cr.pipeline.progress import progress
 from cr.pipeline.workers import parallel_map
 from cr.search.dictionary import Dictionary, quantise
 from cr.search.index import build_index
@@ -49,7 +48,7 @@ class _Cutter:
         self.keys = Network(network.checked("clean.onnx"))
         self.speeds = self.config.speed_factors if clean.seconds() <= VARIED_UP_TO else [1.0]
         self.graph = load_graph(network.file(GRAPH_FILE)) if recognise and network.has(GRAPH_FILE) else None
-        self.twin = Network(network.checked("damaged.onnx"))
+        self.twin = Network(network.checked("damaged.onnx")) if self.graph else None
 
     def __call__(self, utterance: str) -> list[dict[str, np.ndarray]]:
         """The arrays at each speed. The audio is padded with silence, and `centres` count from there."""
@@ -65,7 +64,7 @@ class _Cutter:
             samples = samples * (0.99 / np.abs(samples).max())
             mel = features_of(samples, self.config)
             level = running_level(mel, framing)
-            if self.graph and labels.max() < 0:
+            if self.graph and self.twin and labels.max() < 0:
                 labels = self.graph.decode(self.twin(relative(mel, level))[3]).pdfs
             arrays = {
                 "audio": np.pad(np.round(samples * FULL_SCALE).astype(np.int16), 2 * framing.window),
@@ -81,7 +80,7 @@ class _Cutter:
 
 def build_dictionary(clean: DataDir, model_dir: Path, alignment: Path | None = None, add: bool = False) -> None:
     """`alignment` is the one that the network trained on. `add` keeps the present units."""
-    network = open_part(model_dir, NETWORK)
+    network = open_twin(model_dir)
     labels = dict(open_archive(alignment / "ali.ark")) if alignment else {}
     if alignment:
         graph = network.checked(GRAPH_FILE) if network.has(GRAPH_FILE) else None
@@ -111,7 +110,6 @@ def build_dictionary(clean: DataDir, model_dir: Path, alignment: Path | None = N
 
     dictionary = Dictionary(**{name: spool.array() for name, spool in spools.items()})
     with write_part(model_dir, DICTIONARY, {"network": network.fingerprint, "recordings": recordings}) as folder:
-        for name, array in vars(dictionary).items():
-            np.save(folder / name, array)
+        save_arrays(folder, dictionary)
         (folder / "index.faiss").write_bytes(build_index(dictionary, usable_cores()))
     log.info("%d units from %d recordings", len(dictionary), len(recordings))

@@ -12,11 +12,11 @@ from cr.io.archive import ArchiveWriter
 from cr.io.atomic import claim_dir
 from cr.io.audio import AudioWriter
 from cr.io.ctm import TimedWord, timed_words, write_ctm
-from cr.io.datadir import DataDir, wav_path, write_data_dir
+from cr.io.datadir import DataDir, Table, wav_path, write_data_dir
 from cr.io.failures import Failures
 from cr.io.model import NETWORK
+from cr.io.progress import progress
 from cr.io.text import write_lines, write_table
-from cr.pipeline.progress import progress
 from cr.pipeline.restorer import Restorer
 from cr.pipeline.system import Restored, System, Track
 from cr.pipeline.workers import parallel_map
@@ -27,6 +27,10 @@ PATH_FILES = ("hyp.txt", "hyp.ctm", "utt2talker", "utt2confidence", "pitch.scp",
 
 Outcome = tuple[Track, list[TimedWord]] | CrError
 Stream = Callable[[Iterable[np.ndarray], int, int], Iterator[Restored]]
+
+
+def restored_path(out: Path, utterance: str) -> Path:
+    return wav_path(out / "wav", utterance)
 
 
 def restore_utterance(system: System, stream: Stream, data: DataDir, utterance: str, out: Path) -> Outcome:
@@ -55,38 +59,38 @@ def _refuse_overwriting(data: DataDir, out: Path) -> None:
             raise CrError(f"{out}: would overwrite the input {source}; name another")
 
 
-def write_restored(
-    system: System,
-    data: DataDir,
-    out: Path,
-    outcomes: Callable[[Path], Iterable[tuple[str, Outcome]]],
-) -> None:
-    """Make `out` the data directory of the audio that `outcomes(folder)` writes. Failures are raised at the end."""
+def claim_output(data: DataDir, out: Path, network: str) -> dict[str, Table]:
+    """Mark `out` as the unfinished restoration of `data`. Returns the tables that it inherits."""
     _refuse_overwriting(data, out)
     if not (out / STAMP).exists() and any((out / name).exists() for name in ("wav.scp", NETWORK)):
         raise CrError(f"{out}: holds other data than restored speech; name another folder")
     for name in ("wav.scp", *PATH_FILES, *CARRIED):
         (claim_dir(out) / name).unlink(missing_ok=True)
-    write_lines(out / STAMP, [f"--network={system.part.fingerprint}"])
-    folder, wavs, hypotheses = out / "wav", {}, {}
-    tables = {name: table for name in CARRIED if (table := data.table(name))}
+    write_lines(out / STAMP, [f"--network={network}"])
+    return {name: table for name in CARRIED if (table := data.table(name))}
+
+
+def write_restored(system: System, data: DataDir, out: Path, outcomes: Iterable[tuple[str, Outcome]]) -> None:
+    """Make `out` the data directory of the audio that `outcomes` writes, lazily. Failures are raised at the end."""
+    tables, wavs, hypotheses = claim_output(data, out, system.part.fingerprint), {}, {}
+    restorer = system if isinstance(system, Restorer) else None
     with Failures() as failures, ExitStack() as stack:
-        names = ("pitch", "confidence") if isinstance(system, Restorer) else ()
+        names = ("pitch", "confidence") if restorer else ()
         writers = {n: stack.enter_context(ArchiveWriter.to_files(out / f"{n}.ark", out / f"{n}.scp")) for n in names}
-        for utterance, outcome in progress(outcomes(folder), "restoring", len(data.ids)):
+        for utterance, outcome in progress(outcomes, "restoring", len(data.ids)):
             with failures.guard(utterance):
                 if isinstance(outcome, CrError):
-                    wav_path(folder, utterance).unlink(missing_ok=True)
+                    restored_path(out, utterance).unlink(missing_ok=True)
                     raise outcome
-                wavs[utterance], (track, hypotheses[utterance]) = wav_path(folder, utterance), outcome
+                wavs[utterance], (track, hypotheses[utterance]) = restored_path(out, utterance), outcome
                 for name, writer in writers.items():
                     writer.write(utterance, getattr(track, name))
-                if isinstance(system, Restorer):
+                if restorer:
                     mean = track.confidence.sum() / max(len(track.confidence), 1)
                     tables.setdefault("utt2confidence", {})[utterance] = f"{mean:.3f}"
-                    tables.setdefault("utt2talker", {})[utterance] = system.talker(track.path)
+                    tables.setdefault("utt2talker", {})[utterance] = restorer.talker(track.path)
         stack.close()
-        if isinstance(system, Restorer) and system.labels:
+        if restorer and restorer.labels:
             write_table(out / "hyp.txt", {key: " ".join(w.word for w in words) for key, words in hypotheses.items()})
             write_ctm(out / "hyp.ctm", hypotheses)
         write_data_dir(out, wavs, data.utt2spk, data.text, tables)
@@ -101,10 +105,7 @@ def enhance(system: System, source: Path, out: Path, processes: int = 1) -> None
             raise outcome
         return
 
-    def outcomes(folder: Path) -> Iterable[tuple[str, Outcome]]:
-        def work(utterance: str) -> tuple[str, Outcome]:
-            return utterance, restore_utterance(system, system.stream, data, utterance, wav_path(folder, utterance))
+    def work(utterance: str) -> tuple[str, Outcome]:
+        return utterance, restore_utterance(system, system.stream, data, utterance, restored_path(out, utterance))
 
-        return parallel_map(work, data.ids, processes)
-
-    write_restored(system, data, out, outcomes)
+    write_restored(system, data, out, parallel_map(work, data.ids, processes))

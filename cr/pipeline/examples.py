@@ -9,17 +9,16 @@ import numpy as np
 from cr.affinity.examples import ABSENT, Examples
 from cr.config import Config
 from cr.degrade.conditions import KINDS
-from cr.dsp.features import mel_filters
+from cr.dsp.features import features_of, mel_filters
 from cr.dsp.level import running_level
 from cr.dsp.pitch import track_pitch
 from cr.dsp.resample import change_speed
 from cr.errors import CrError
 from cr.io.archive import open_archive
 from cr.io.datadir import DataDir
+from cr.io.progress import progress
 from cr.io.spool import Spool
 from cr.pipeline.degrade import RECORDED
-from cr.pipeline.features import features_of
-from cr.pipeline.progress import progress
 
 HELD_OUT_EVERY = 50  # one clean utterance in so many gives the devel figures
 ABSENT_WEIGHT = 0.35

@@ -5,20 +5,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-from tqdm import tqdm
-
-from cr.dsp.features import FbankOptions, MfccOptions, fbank, mfcc
+from cr.dsp.features import FbankOptions, MfccOptions, features_of
 from cr.errors import CrError
 from cr.io.archive import ArchiveWriter, read_script, scan_archive
 from cr.io.datadir import DataDir
 from cr.io.failures import Failures
 from cr.io.options import flag, parse_options
+from cr.io.progress import progress
 from cr.io.recordings import read_riff
 from cr.io.streams import open_input, parse_rspecifier
 
 FEATURE_TYPES = {"fbank": FbankOptions, "mfcc": MfccOptions}
-FRAMES_AT_ONCE = 4096
 # Further options of Kaldi's programs, which its configuration files may hold. Audio is always resampled,
 # and the rest are accepted only with their defaults.
 NO_EFFECT = {"allow_downsample", "allow_upsample", "print_args", "verbose"}
@@ -41,22 +38,10 @@ def feature_options(kind: str, values: Mapping[str, str], source: Path | str) ->
     return parse_options(FEATURE_TYPES[kind], own, source)
 
 
-def features_of(samples: np.ndarray, options: FbankOptions) -> np.ndarray:
-    """(frames, dimensions), computed a stretch at a time so that a long recording needs little more than itself."""
-    hop, margin = options.framing.hop, options.framing.window // options.framing.hop + 1
-    parts = []
-    for first in range(0, max(1, options.framing.count(len(samples))), FRAMES_AT_ONCE):
-        lead = min(first, margin)
-        stretch = samples[(first - lead) * hop : (first + FRAMES_AT_ONCE + margin) * hop]
-        features = mfcc(stretch, options) if isinstance(options, MfccOptions) else fbank(stretch, options)
-        parts.append(features[lead : lead + FRAMES_AT_ONCE])
-    return np.concatenate(parts)
-
-
 def compute_features(data: DataDir, options: FbankOptions, writer: ArchiveWriter) -> None:
     """Write one matrix per utterance, resampling to the options' rate. Bad audio is reported after the rest is done."""
     with Failures() as failures:
-        for utterance in tqdm(data.ids, "features", unit="utt", disable=None, delay=2):
+        for utterance in progress(data.ids, "features"):
             features = None
             with failures.guard(utterance):
                 features = features_of(data.audio(utterance, options.framing.rate)[0], options)

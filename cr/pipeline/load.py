@@ -1,35 +1,57 @@
 """Opening a model of any kind."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from cr.config import RESTORATION_OPTIONS, Config
+from cr.config import ADJUSTABLE, FIXED, Config
 from cr.errors import CrError
-from cr.io.model import NETWORK, open_part
+from cr.io.model import NETWORK, Part, open_part
 from cr.io.options import flag, parse_options, read_options
-from cr.pipeline.baseline import Baseline
+from cr.pipeline.baseline import Baseline, Nmf
+from cr.pipeline.chunk_restorer import EuclideanRestorer
 from cr.pipeline.restorer import Restorer
-from cr.pipeline.system import System
+from cr.pipeline.system import Searcher, System
+
+SYSTEMS: dict[str, Callable[[Part, Config], System]] = {
+    "twin": Restorer,
+    "mask": Baseline,
+    "mapping": Baseline,
+    "euclidean": EuclideanRestorer,
+    "nmf": Nmf,
+}
 
 
-def _changed(trained: Config, path: Path) -> Config:
+def _changed(part: Part, path: Path) -> Config:
     """The file may repeat training settings, as a recipe's does, but cannot change them."""
-    values = read_options(path)
-    given = parse_options(Config, {**{k: str(v) for k, v in vars(trained).items()}, **values}, path)
-    for name in values.keys() - set(RESTORATION_OPTIONS):
+    trained, given = part.config, parse_options(Config, part.facts["config"] | read_options(path), path)
+    for name in FIXED[part.kind]:
         if getattr(given, name) != getattr(trained, name):
             raise CrError(f"{path}: the model was trained with {flag(name)}={getattr(trained, name)}; train it again")
-    return replace(trained, **{name: getattr(given, name) for name in RESTORATION_OPTIONS})
+    return replace(trained, **{name: getattr(given, name) for name in ADJUSTABLE[part.kind]})
 
 
-def load_system(model_dir: str | PathLike[str], config: str | PathLike[str] | None = None) -> System:
+def load_system(
+    model_dir: str | PathLike[str], config: str | PathLike[str] | None = None, device: str = "cpu"
+) -> System:
+    """`device` computes the affinities of the twin and the paired network. PyTorch is imported only where needed."""
     part = open_part(Path(model_dir), NETWORK)
-    settings = part.config if config is None else _changed(part.config, Path(config))
-    return Restorer(part, settings) if part.facts["kind"] == "twin" else Baseline(part, settings)
+    if part.kind not in FIXED:
+        raise CrError(f"{model_dir}: is a {part.kind} model, which this release does not know")
+    settings = part.config if config is None else _changed(part, Path(config))
+    if part.kind == "twin" and device != "cpu":
+        from cr.pipeline.twin import damaged_side_on
+
+        return Restorer(part, settings, damaged_side_on(device, part))
+    if part.kind == "paired":
+        from cr.pipeline.paired_restorer import PairedRestorer
+
+        return PairedRestorer(part, settings, device)
+    return SYSTEMS[part.kind](part, settings)
 
 
-def load_restorer(model_dir: Path, config: Path | None = None) -> Restorer:
-    if not isinstance(system := load_system(model_dir, config), Restorer):
+def load_searcher(model_dir: Path, config: Path | None = None, device: str = "cpu") -> Searcher:
+    if not isinstance(system := load_system(model_dir, config, device), Searcher):
         raise CrError(f"{model_dir}: is a baseline, which has no dictionary")
     return system

@@ -10,17 +10,18 @@ import torch
 
 from cr.affinity.examples import ABSENT
 from cr.affinity.export import to_onnx
+from cr.affinity.training import Trainer
 from cr.degrade.conditions import KINDS
 from cr.dsp.features import FULL_SCALE
 from cr.dsp.resample import change_speed, fit_length
 from cr.errors import CrError
 from cr.io.datadir import DataDir
-from cr.io.model import NETWORK, REFINER, open_part, write_part
+from cr.io.model import REFINER, open_twin, write_part
+from cr.io.progress import progress
 from cr.io.spool import Spool
 from cr.jobs.local import usable_cores
 from cr.pipeline.examples import copies_of
 from cr.pipeline.fitting import fit
-from cr.pipeline.progress import progress
 from cr.pipeline.restorer import Restorer
 from cr.pipeline.workers import parallel_map
 from cr.synthesis.refiner import Refiner, RefinerExamples, RefinerLoss
@@ -95,8 +96,8 @@ def load_refiner_examples(
     )
 
 
-def train_refiner(clean: DataDir, mixed: DataDir, model_dir: Path) -> None:
-    network = open_part(model_dir, NETWORK)
+def train_refiner(clean: DataDir, mixed: DataDir, model_dir: Path, device: str = "cpu") -> None:
+    network = open_twin(model_dir)
     restorer = Restorer(network, replace(network.config, refine=False, fall_back=False))
     config, (train, devel, usual) = network.config, load_refiner_examples(restorer, clean, mixed)
     torch.manual_seed(config.seed)
@@ -104,6 +105,7 @@ def train_refiner(clean: DataDir, mixed: DataDir, model_dir: Path) -> None:
     refiner = Refiner(
         torch.from_numpy(train.features[:20000, bands : 2 * bands].mean(0, np.float32)), config.channels, config
     )
-    fit(RefinerLoss(refiner, config), (train.draw, devel.draw), config.refiner_steps, config, model_dir, train.features)
+    trainer = Trainer(RefinerLoss(refiner, config), config.refiner_steps, config.learning_rate, config.seed, device)
+    fit(trainer, (train.draw, devel.draw), config, model_dir, train.features)
     with write_part(model_dir, REFINER, {"network": network.fingerprint, "fit": usual}) as folder:
         (folder / "refiner.onnx").write_bytes(to_onnx(refiner, train.features.shape[1], Refiner.OUTPUTS))

@@ -7,6 +7,7 @@ import numpy as np
 
 from cr.config import Config
 from cr.errors import CrError
+from cr.evaluate.paper import EXHAUSTIVE
 from cr.evaluate.plots import path_over_affinities
 from cr.evaluate.report import Clip, Example, Section, html, markdown
 from cr.evaluate.summary import Scores
@@ -15,6 +16,7 @@ from cr.io.archive import open_archive
 from cr.io.atomic import atomic_dir, atomic_file
 from cr.io.audio import read_audio
 from cr.io.datadir import DataDir, wav_path
+from cr.pipeline.paper_report import RANKS, paper_sections
 from cr.recipe.stamps import Stamps
 
 log = logging.getLogger(__name__)
@@ -32,12 +34,9 @@ def _is_current(scores: Path, stamps: Stamps) -> bool:
     return True
 
 
-def find_decodes(
-    exp_dir: Path, data_root: Path, config: Config | None = None
-) -> dict[tuple[str, str], dict[str, Path]]:
+def find_decodes(exp_dir: Path, data_root: Path, stamps: Stamps) -> dict[tuple[str, str], dict[str, Path]]:
     """The scored folders of each set and condition, by system, from the input to the clean speech."""
     decodes: dict[tuple[str, str], dict[str, Path]] = {}
-    stamps = Stamps(config)
     folders = [path.parent for path in exp_dir.glob("*/decode_*_*/scores.json") if _is_current(path, stamps)]
     if not folders:
         raise CrError(f"{exp_dir}: has no <system>/decode_<set>_<condition>/scores.json; run `cr score` first")
@@ -107,10 +106,15 @@ def write_report(
     exp_dir: Path, data_root: Path, command: str | None = None, examples: int = 3, config: Config | None = None
 ) -> tuple[Path, Path]:
     """Returns the paths of the Markdown and the page."""
-    decodes = find_decodes(exp_dir, data_root, config)
+    stamps = Stamps(config)
+    decodes = find_decodes(exp_dir, data_root, stamps)
     sections = [build_section(*key, folders, data_root, examples) for key, folders in decodes.items()]
+    ranks = {key: folders[EXHAUSTIVE] / RANKS for key, folders in decodes.items() if EXHAUSTIVE in folders}
+    ranks = {key: path for key, path in ranks.items() if _is_current(path, stamps)}
+    scores = {key: section.systems for key, section in zip(decodes, sections, strict=True)}
+    leading = paper_sections(scores, ranks, exp_dir, data_root)
     results, report = exp_dir / "RESULTS.md", exp_dir / "report"
     with atomic_file(results) as text, atomic_dir(report) as folder:
-        text.write_text(markdown(sections, command), "utf-8", "replace")
+        text.write_text(markdown(sections, command, leading), "utf-8", "replace")
         (folder / "index.html").write_text(html(sections, command), "utf-8", "replace")
     return results, report / "index.html"

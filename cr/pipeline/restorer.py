@@ -12,9 +12,10 @@ from cr.config import Config
 from cr.dsp.features import fbank
 from cr.dsp.level import relative, running_level
 from cr.dsp.stft import istft, stft
-from cr.io.model import DICTIONARY, REFINER, Part, open_dictionary, open_part
+from cr.io.model import DICTIONARY, REFINER, Part, open_part
 from cr.io.recogniser import GRAPH_FILE, load_graph
-from cr.pipeline.system import Features, Restored, System, Track
+from cr.pipeline.system import Features, Restored, Searcher, Track
+from cr.search.dictionary import Dictionary
 from cr.search.index import nearest_units, open_index
 from cr.search.labels import Labels
 from cr.search.selection import best_path, pitch_distance, with_neighbours
@@ -37,11 +38,14 @@ class Predictions(NamedTuple):
     hidden: np.ndarray  # (frames, channels)
 
 
-class Restorer(System):
-    def __init__(self, part: Part, config: Config) -> None:
+class Restorer(Searcher):
+    def __init__(self, part: Part, config: Config, network: Network | None = None) -> None:
+        """`network` stands in for the exported one."""
         super().__init__(part, config)
+        self.network = network or Network(part.checked("damaged.onnx"))
         self.dictionary_part = open_part(part.path.parent, DICTIONARY, part)
-        self.dictionary = open_dictionary(self.dictionary_part)
+        self.dictionary = self.dictionary_part.arrays(Dictionary)
+        self.size, self.predicted = len(self.dictionary), 1 + routing.EVIDENCE + config.num_mel_bins + config.channels
         self.index = open_index(str(self.dictionary_part.file("index.faiss")))
         self.labels = None
         if part.has(GRAPH_FILE) and self.dictionary.label.max() >= 0:
@@ -91,7 +95,7 @@ class Restorer(System):
         units = relative(fbank(joined, self.config), features.level)
         return np.hstack([features.mel, predictions.mel, units, predictions.hidden])
 
-    def _resynthesise(
+    def _rebuild(
         self, samples: np.ndarray, features: Features, predictions: Predictions, path: np.ndarray
     ) -> np.ndarray:
         output = self.join(features, predictions, path, len(samples))
@@ -122,7 +126,7 @@ class Restorer(System):
 
         output, used = np.zeros_like(samples), set(routes.tolist())
         if routing.RESYNTHESISED in used:
-            output += share(routing.RESYNTHESISED) * self._resynthesise(samples, features, predictions, path)
+            output += share(routing.RESYNTHESISED) * self._rebuild(samples, features, predictions, path)
         if routing.DENOISED in used:
             output += share(routing.DENOISED) * (denoise(samples, self.framing) - samples)
         if used == {routing.RESYNTHESISED}:
@@ -131,7 +135,16 @@ class Restorer(System):
             output, share(routing.PASSED, routing.DENOISED) + routing.MUTED_GAIN * share(routing.MUTED), track
         )
 
+    def affinities(self, samples: np.ndarray, dense: bool = False) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        affinity, units, predictions = self.analyse(self.features(samples), dense)
+        return affinity, units, np.column_stack(predictions)
+
+    def resynthesise(self, samples: np.ndarray, predictions: np.ndarray, path: np.ndarray) -> Restored:
+        pitch, *others = np.split(predictions, np.cumsum([1, routing.EVIDENCE, self.config.num_mel_bins]), 1)
+        return self.synthesise(samples, self.features(samples), Predictions(pitch[:, 0], *others), path)
+
     def restore(self, samples: np.ndarray) -> Restored:
+        """The same steps, with the features computed once."""
         features = self.features(samples)
         affinity, units, predictions = self.analyse(features)
         return self.synthesise(samples, features, predictions, self.search(affinity, units))

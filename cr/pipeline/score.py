@@ -3,8 +3,6 @@
 import logging
 import math
 import os
-import platform
-import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,14 +15,14 @@ import numpy as np
 from cr.errors import CrError
 from cr.evaluate.dnsmos import Dnsmos
 from cr.evaluate.grammar import Grammar
-from cr.evaluate.signal_metrics import RATE, compare_signals, set_level
-from cr.evaluate.summary import Scores, Utterance, group_by_snr
+from cr.evaluate.signal_metrics import MEASURES, RATE, compare_signals, set_level
+from cr.evaluate.summary import Scores, Utterance, describe_hardware, group_by_snr
 from cr.evaluate.tables import describe
 from cr.io.datadir import DataDir
 from cr.io.failures import FailedUtterances, Failures, name_some
+from cr.io.progress import progress
 from cr.io.text import read_table
 from cr.jobs.local import usable_cores
-from cr.pipeline.progress import progress
 
 if TYPE_CHECKING:
     from cr.evaluate.recogniser import FreeRecogniser, GrammarRecogniser
@@ -45,12 +43,6 @@ class ScoreOptions:
     recogniser: str = "openai/whisper-base"
     max_utterances: int | None = None
     partial: bool = False
-
-
-def describe_hardware() -> str:
-    cpuinfo = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
-    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores"
 
 
 def _whole_table(data: DataDir, name: str) -> dict[str, str]:
@@ -127,7 +119,7 @@ class Scorer:
 
     def score(self, data: DataDir, rows: dict[str, Utterance]) -> Scores:
         """Fill in the rows of a plan. One SNR is scored at a time, so that DNSMOS never hears two together."""
-        metrics, recogniser = ["ovrl", "p808", *(["estoi", "pesq", "lsd"] if self.reference else [])], None
+        metrics, recogniser = ["ovrl", "p808", *(MEASURES if self.reference else [])], None
         if any(row.text for row in rows.values()):
             metrics += self.recogniser.metrics
             recogniser = f"{self.options.recogniser}, {'held to the grammar' if self.grammar else 'decoding freely'}"

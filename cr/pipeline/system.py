@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cr.affinity.runtime import Network
 from cr.config import Config
-from cr.dsp.features import fbank
+from cr.dsp.features import FbankOptions, features_of
 from cr.dsp.level import relative, running_level, smooth
 from cr.dsp.resample import fit_length, resample
 from cr.errors import CrError
@@ -40,23 +39,26 @@ class Restored:
     track: Track | None = None
 
 
+def level_features(samples: np.ndarray, options: FbankOptions) -> Features:
+    mel = features_of(samples, options)
+    level = running_level(mel, options.framing)
+    return Features(relative(mel, level), level)
+
+
 class System(ABC):
     def __init__(self, part: Part, config: Config) -> None:
         self.part, self.config, self.framing = part, config, config.framing
-        self.network = Network(part.checked("damaged.onnx"))
 
-    @abstractmethod
     def predict(self, features: Features) -> np.ndarray:
-        """(frames, bands) the clean speech's log-mel, relative to the input's level."""
+        """(frames, bands) the clean speech's log-mel, relative to the input's level. By default, the input's."""
+        return features.mel
 
     @abstractmethod
     def restore(self, samples: np.ndarray) -> Restored:
         """One block of at least one frame, at the model's rate."""
 
     def features(self, samples: np.ndarray) -> Features:
-        mel = fbank(samples, self.config)
-        level = running_level(mel, self.framing)
-        return Features(relative(mel, level), level)
+        return level_features(samples, self.config)
 
     def _pause(self, samples: np.ndarray, rate: int) -> int:
         """The frame boundary, as a sample, at which the talker is quietest."""
@@ -123,3 +125,26 @@ class System(ABC):
         if not np.abs(audio).max(initial=0) <= 1e6:
             raise CrError("the samples hold NaN, infinity or values far past full scale")
         return np.concatenate([block.samples for block in self.stream([audio], int(rate), int(output_rate or rate))])
+
+
+class Searcher(System):
+    """A system with a dictionary, whose three steps can also run as separate programs."""
+
+    size: int  # units
+    predicted: int  # columns of predictions
+    exhaustive = False  # whether it always scores every unit
+
+    @abstractmethod
+    def affinities(self, samples: np.ndarray, dense: bool = False) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """(steps, K) affinities and their units, which are all if `dense`, and (steps, predicted) predictions."""
+
+    @abstractmethod
+    def search(self, affinity: np.ndarray, units: np.ndarray) -> np.ndarray:
+        """(steps,) units."""
+
+    @abstractmethod
+    def resynthesise(self, samples: np.ndarray, predictions: np.ndarray, path: np.ndarray) -> Restored: ...
+
+    def restore(self, samples: np.ndarray) -> Restored:
+        affinity, units, predictions = self.affinities(samples)
+        return self.resynthesise(samples, predictions, self.search(affinity, units))

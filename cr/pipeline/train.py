@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from cr.affinity.device import open_device
 from cr.config import Config
 from cr.errors import CrError
 from cr.io.atomic import atomic_dir, claim_dir
@@ -35,8 +36,10 @@ def train(
     lm: Path | None = None,
     ctm: Path | None = None,
     init: Path | None = None,
+    device: str = "cpu",
 ) -> None:
     """Works in `model_dir`/unfinished, where a rerun finds its checkpoint. An earlier model lasts to the end."""
+    open_device(device)
     clean, jobs, work = DataDir.load(clean_dir), usable_cores(), model_dir / "unfinished"
     if (lexicon or lm) and not (clean.text or ctm):
         raise CrError(f"{clean_dir}: has no `text`, which --lexicon and --lm need")
@@ -64,10 +67,10 @@ def train(
             combine(list(parallel_map(damage, range(1, (jobs := min(jobs, len(clean.ids))) + 1), jobs)), copies / "all")
             mixed = DataDir.load(copies / "all")
             log.info("training the twin network")
-            train_twin(clean, mixed, model, config, alignment, init)
+            train_twin(clean, mixed, model, config, alignment, init, device)
             build_dictionary(clean, model, alignment)
             log.info("training the refiner")
-            train_refiner(clean, mixed, model)
+            train_refiner(clean, mixed, model, device)
         finally:
             shutil.rmtree(copies, ignore_errors=True)
         for part in (NETWORK, DICTIONARY, REFINER):

@@ -14,10 +14,12 @@ from cr.pipeline.examples import load_examples
 from cr.pipeline.fitting import fit_examples
 
 
-def train_baseline(kind: str, clean: DataDir, mixed: DataDir, model_dir: Path, config: Config) -> None:
+def train_baseline(
+    kind: str, clean: DataDir, mixed: DataDir, model_dir: Path, config: Config, device: str = "cpu"
+) -> None:
     examples = load_examples(clean, mixed, {}, config, claim_dir(model_dir))
     torch.manual_seed(config.seed)
     network = (Mask if kind == "mask" else Mapping)(torch.from_numpy(examples.mean()), config.channels)
-    fit_examples(BaselineLoss(network), examples, config, model_dir)
+    fit_examples(BaselineLoss(network), examples, config, model_dir, device)
     with write_part(model_dir, NETWORK, {"kind": kind, "config": config_facts(config)}) as folder:
         (folder / "damaged.onnx").write_bytes(to_onnx(network, config.num_mel_bins, (kind,)))

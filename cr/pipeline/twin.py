@@ -6,6 +6,7 @@ from pathlib import Path
 import safetensors.torch
 import torch
 
+from cr.affinity.device import DeviceNetwork
 from cr.affinity.export import to_onnx
 from cr.affinity.twin import CleanSide, DamagedSide, Twin
 from cr.config import Config
@@ -13,21 +14,26 @@ from cr.errors import CrError
 from cr.io.archive import open_archive
 from cr.io.atomic import claim_dir
 from cr.io.datadir import DataDir
-from cr.io.model import NETWORK, config_facts, open_part, write_part
+from cr.io.model import NETWORK, WEIGHTS, Part, config_facts, open_twin, write_part
 from cr.io.recogniser import GRAPH_FILE, load_graph
 from cr.pipeline.examples import load_examples
 from cr.pipeline.fitting import fit_examples
 
-WEIGHTS = "weights.safetensors"
-
 
 def _start_from(twin: Twin, model_dir: Path) -> None:
     """Take every layer but the one that predicts labels, which belong to a corpus."""
-    weights = safetensors.torch.load(open_part(model_dir, NETWORK).checked(WEIGHTS))
+    weights = safetensors.torch.load(open_twin(model_dir).checked(WEIGHTS))
     try:
         twin.load_state_dict({k: v for k, v in weights.items() if not k.startswith("damaged.label.")}, strict=False)
     except RuntimeError as error:
         raise CrError(f"{model_dir}: has other --channels or --num-mel-bins than the network to train") from error
+
+
+def damaged_side_on(device: str, part: Part) -> DeviceNetwork:
+    weights, config = safetensors.torch.load(part.checked(WEIGHTS)), part.config
+    twin = Twin(torch.zeros(config.num_mel_bins), config.channels, len(weights["damaged.label.bias"]))
+    twin.load_state_dict(weights)
+    return DeviceNetwork(twin.damaged, device)
 
 
 def save_twin(twin: Twin, model_dir: Path, config: Config, alignment: Path | None) -> None:
@@ -46,6 +52,7 @@ def train_twin(
     config: Config,
     alignment: Path | None = None,
     init: Path | None = None,
+    device: str = "cpu",
 ) -> None:
     """`alignment` is the folder that `cr align` wrote, and `init` a model to fine-tune."""
     labels = open_archive(alignment / "ali.ark") if alignment else {}
@@ -55,5 +62,5 @@ def train_twin(
     twin = Twin(torch.from_numpy(examples.mean()), config.channels, count)
     if init:
         _start_from(twin, init)
-    fit_examples(twin, examples, config, model_dir)
+    fit_examples(twin, examples, config, model_dir, device)
     save_twin(twin, model_dir, config, alignment)

@@ -8,34 +8,39 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from cr.config import RESTORATION_OPTIONS, Config
-from cr.dsp.features import FbankOptions
+from cr.config import ADJUSTABLE, FEATURES, FIXED, Config
 from cr.errors import CrError
 from cr.io.atomic import atomic_file, claim_dir
+from cr.io.model import DICTIONARY, NETWORK, open_part
 from cr.io.options import flag
 from cr.io.text import read_table
 
 VERSION = 1
 TABLES = ("wav.scp", "segments", "text", "utt2spk", "utt2clean", "utt2snr")
-SEARCH = ("join_cost", "join_distance_cost")
+AFFINITY = ("candidates", "label_weight", "pitch_weight", "hop", "shortlist")
+SEARCH = ("join_cost", "join_distance_cost", "gamma", "euclidean_gamma")
 SYNTHESIS = ("refine", "fall_back")
+FRAMING = ("sample_frequency", "frame_length", "frame_shift", "snip_edges")
 # For each step: its stage, and the settings that its product depends on beyond those of its inputs.
+# Of these, only those that concern the kind of model count.
 STEPS = {
     "degrade": (1, ("seed", "sample_frequency")),
     "degrade_train": (1, ("seed", "sample_frequency", "speeds", "copies", "mixture")),
-    "make_feats": (2, tuple(field.name for field in fields(FbankOptions))),
-    "align": (2, ("sample_frequency", "frame_length", "frame_shift", "snip_edges")),
-    "train": (3, tuple(field.name for field in fields(Config) if field.name not in RESTORATION_OPTIONS)),
+    "make_feats": (2, FEATURES),
+    "align": (2, FRAMING),
+    "train": (3, sum(FIXED.values(), ())),
     "build_dictionary": (4, ()),
     "train_refiner": (4, ()),
-    "compute_affinities": (5, tuple(name for name in RESTORATION_OPTIONS if name not in SEARCH + SYNTHESIS)),
+    "compute_affinities": (5, AFFINITY),
     "viterbi": (6, SEARCH),
     "resynthesise": (7, SYNTHESIS),
+    "enhance": (7, AFFINITY + SEARCH + SYNTHESIS),
+    "mask": (7, FRAMING),
     "score": (8, ()),
 }
 
@@ -109,14 +114,18 @@ class Stamps:
             raise CrError(f"{product}: no such file or folder; an earlier stage may have yet to make it")
         self._check_origin(product)
 
-    def begin(self, step: str, product: Path, inputs: Sequence[Path]) -> None:
-        """Check the inputs, and only then mark the product as unfinished."""
+    def begin(self, step: str, product: Path, inputs: Sequence[Path], kind: str = "") -> None:
+        """Check the inputs, and only then mark the product as unfinished. `kind` is that of a model to be trained."""
         if step == "degrade_train" and self.config and self.config.mixture:
             inputs = [*inputs, Path(self.config.mixture)]
         inputs = [path / "wav.scp" if (path / "wav.scp").exists() else path for path in inputs]
         for path in inputs:
             self.check(path)
-        stage, names = STEPS[step]
+        kinds = (open_part(path.parent, NETWORK).kind for path in inputs if path.name in (NETWORK, DICTIONARY))
+        kind = kind or next(kinds, "twin")
+        if kind not in FIXED:
+            raise CrError(f"{kind} is not a kind of model: use {', '.join(FIXED)}")
+        stage, names = STEPS[step][0], [name for name in STEPS[step][1] if name in FIXED[kind] + ADJUSTABLE[kind]]
         folder = (product.parent if step == "make_feats" else claim_dir(product.parent)).resolve()
         stamp = {
             "version": VERSION,

@@ -72,11 +72,16 @@ class RefinerLoss(nn.Module):
     The second is linear in the input's share. It drives the share to 0 or 1, past the clash that lies between them.
     """
 
+    spread: Tensor
+    filters: Tensor
+    taper: Tensor
+
     def __init__(self, refiner: Refiner, options: FbankOptions) -> None:
         super().__init__()
         self.refiner, self.framing = refiner, options.framing
-        self.spread, self.filters = torch.from_numpy(band_spread(options)), torch.from_numpy(mel_filters(options))
-        self.taper = torch.from_numpy(window("hanning", self.framing.window))
+        self.register_buffer("spread", torch.tensor(band_spread(options)))
+        self.register_buffer("filters", torch.tensor(mel_filters(options)))
+        self.register_buffer("taper", torch.tensor(window("hanning", self.framing.window)))
 
     def _stft(self, signals: Tensor, hop: int) -> Tensor:
         return torch.stft(signals, self.framing.fft_size, hop, len(self.taper), self.taper, return_complex=True).mT
@@ -87,8 +92,8 @@ class RefinerLoss(nn.Module):
         fine = ((made + 1e-6).sqrt().sqrt() - (wanted + 1e-6).sqrt().sqrt()).square() @ self.spread.T
         return spectrum_error(*mels) + FINE_WEIGHT * len(self.spread) / len(self.filters) * fine
 
-    def forward(self, batch: tuple[np.ndarray, np.ndarray]) -> tuple[Tensor, dict[str, Tensor]]:
-        features, signals = (torch.from_numpy(array).float() for array in batch)
+    def forward(self, batch: list[Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
+        features, signals = (tensor.float() for tensor in batch)
         for_units, for_input, kept = self.refiner.heads(features)
         with torch.autocast("cpu", enabled=False):
             hop, half = self.framing.hop, (len(features) + 1) // 2

@@ -26,7 +26,7 @@ if stage 0 "prepare the corpus"; then
   fi
 fi
 remember 0 grid chime2 speaker sentences
-[[ -z $chime2 ]] || recorded="room=reverberated room,noise=isolated"
+[[ -z $chime2 ]] || recorded=$chime2_recordings
 
 # 1 damage, 2 features and alignments, 3 train, 4 dictionary, 5 affinities, 6 Viterbi, 7 resynthesis, 8 scores
 . steps/stages.sh

@@ -16,8 +16,8 @@ from cr.io.audio import write_audio
 from cr.io.datadir import DataDir
 from cr.io.options import read_options
 from cr.io.text import read_table
-from cr.pipeline.abys_data import Mixtures
 from cr.pipeline.abys_report import relative_gain, word_errors
+from cr.pipeline.mixtures import Mixtures
 
 
 @pytest.fixture(scope="module")

@@ -6,10 +6,9 @@ import pytest
 from click.testing import CliRunner
 
 from cr.cli import main
-from cr.dsp.features import FbankOptions, fbank
+from cr.dsp.features import FbankOptions, fbank, features_of
 from cr.io.archive import open_archive
 from cr.io.audio import write_audio
-from cr.pipeline.features import features_of
 
 
 @pytest.fixture(autouse=True)
@@ -85,7 +84,7 @@ def test_in_the_middle_of_a_kaldi_pipeline():
 @pytest.mark.parametrize("snip_edges", [True, False])
 @pytest.mark.parametrize("length", [0, 100, 1600, 1999, 5000])
 def test_stretches_give_the_same_features_as_the_whole(snip_edges, length, monkeypatch):
-    monkeypatch.setattr("cr.pipeline.features.FRAMES_AT_ONCE", 5)
+    monkeypatch.setattr("cr.dsp.features.FRAMES_AT_ONCE", 5)
     samples, options = np.random.default_rng(0).normal(0, 0.1, length), FbankOptions(snip_edges=snip_edges)
     np.testing.assert_allclose(features_of(samples, options), fbank(samples, options), atol=1e-5, strict=True)
 

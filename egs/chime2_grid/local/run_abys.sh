@@ -14,7 +14,7 @@ own_help="  Stages: 0 mix, 1 recogniser, 2 masks, 3 concatenative output, 4 tune
   --concat BOOL       also start from the output of exp/twin (default: $concat)"
 . steps/start.sh
 [[ $masks =~ ^(oracle|estimated|oracle\ estimated)$ ]] || fail "--masks takes oracle, estimated or 'oracle estimated'"
-[[ -n $noises || ! -f $state/noises ]] || noises=$(<"$state/noises")
+noises=${noises:-$(recall noises)}
 for name in train devel test; do
   [[ -f $data/$name/text ]] || fail "$data/$name/text: no such file; this experiment needs transcripts"
 done

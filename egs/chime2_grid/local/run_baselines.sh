@@ -19,7 +19,7 @@ fi
 
 if stage 1 "restore"; then
   for kind in $kinds; do
-    for x in $(tests); do step enhance "$exp/$kind" "$data/$x" "$exp/$kind/decode_$x"; done
+    for x in $(tests); do step enhance --device cpu "$exp/$kind" "$data/$x" "$exp/$kind/decode_$x"; done
   done
 fi
 

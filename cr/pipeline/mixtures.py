@@ -1,22 +1,16 @@
-"""Test material for analysis-by-synthesis: sentences in noise at every SNR, and their ideal masks."""
+"""Sentences in noise at every SNR, and pairing damaged utterances with the speech in them."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from cr.baselines.oracle import ideal_binary_mask, ideal_ratio_mask
 from cr.corpora.chime2 import SNRS
 from cr.degrade.conditions import damage, parse_effect
 from cr.dsp.framing import Framing
-from cr.dsp.stft import power, stft
 from cr.errors import CrError
-from cr.io.archive import ArchiveWriter
 from cr.io.datadir import DataDir
-from cr.io.failures import Failures
 from cr.pipeline.degrade import Copy, generator, load_sources, write_copies
-
-IDEAL_MASKS = {"binary": ideal_binary_mask, "ratio": ideal_ratio_mask}
 
 
 def mix_noise(clean: DataDir, out: Path, noises: Path | None, part: str, seed: int) -> None:
@@ -50,13 +44,3 @@ class Mixtures:
         if len(mixture) != len(speech):
             raise CrError(f"{key} has {len(mixture)} samples, but {len(speech)} in {self.clean.path}")
         return mixture, speech * self._gains.get(key, 1.0)
-
-
-def write_ideal_masks(mixtures: Mixtures, kind: str, framing: Framing, writer: ArchiveWriter) -> None:
-    """One (frames, bins) mask for each utterance. All that differs from the clean speech counts as noise."""
-    with writer, Failures() as failures:
-        for key in mixtures.noisy.ids:
-            with failures.guard(key):
-                mixture, speech = mixtures.audio(key, framing.rate)
-                powers = (power(stft(part, framing)) for part in (speech, mixture - speech))
-                writer.write(key, IDEAL_MASKS[kind](*powers))

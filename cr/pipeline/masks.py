@@ -1,0 +1,63 @@
+"""Archives of masks: estimated, ideal, and applied. A mask is a (frames, bins) gain on magnitudes."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cr.baselines.oracle import ideal_binary_mask, ideal_ratio_mask
+from cr.dsp.framing import Framing
+from cr.dsp.stft import istft, power, stft
+from cr.errors import CrError
+from cr.io.archive import ArchiveWriter, read_archive
+from cr.io.audio import write_audio
+from cr.io.datadir import DataDir, write_data_dir
+from cr.io.failures import Failures, name_some
+from cr.io.progress import progress
+from cr.pipeline.baseline import Baseline
+from cr.pipeline.enhance import claim_output, restored_path
+from cr.pipeline.mixtures import Mixtures
+from cr.pipeline.system import System
+
+IDEAL_MASKS = {"binary": ideal_binary_mask, "ratio": ideal_ratio_mask}
+
+
+def estimate_masks(system: System, data: DataDir, writer: ArchiveWriter) -> None:
+    if not (isinstance(system, Baseline) and system.is_mask):
+        raise CrError(f"{system.part.path.parent}: is not a model from `cr train-baseline --kind mask`")
+    with Failures() as failures:
+        for utterance in progress(data.ids, "masks"):
+            with failures.guard(utterance):
+                samples = data.audio(utterance, system.framing.rate)[0]
+                writer.write(
+                    utterance, system.mask(samples) if system.framing.count(len(samples)) else np.zeros((0, 0))
+                )
+
+
+def write_ideal_masks(mixtures: Mixtures, kind: str, framing: Framing, writer: ArchiveWriter) -> None:
+    """One (frames, bins) mask for each utterance. All that differs from the clean speech counts as noise."""
+    with writer, Failures() as failures:
+        for key in mixtures.noisy.ids:
+            with failures.guard(key):
+                mixture, speech = mixtures.audio(key, framing.rate)
+                powers = (power(stft(part, framing)) for part in (speech, mixture - speech))
+                writer.write(key, IDEAL_MASKS[kind](*powers))
+
+
+def apply_masks(data: DataDir, masks: str, framing: Framing, out: Path) -> None:
+    """Make `out` the data directory of the masked audio. The rspecifier `masks` may hold other utterances too."""
+    tables, wavs = claim_output(data, out, "masks"), {}
+    with Failures() as failures:
+        for key, mask in progress(read_archive(masks), "masking"):
+            if key not in data.utt2spk:
+                continue
+            with failures.guard(key):
+                samples = data.audio(key, framing.rate)[0]
+                if len(spectra := stft(samples, framing)):
+                    if mask.shape != spectra.shape or not np.isfinite(mask).all():
+                        raise CrError(f"{masks}: {key} is not {spectra.shape} numbers, as its framing needs")
+                    samples = istft(spectra * mask, framing, len(samples))
+                write_audio(path := restored_path(out, key), samples / np.abs(samples).max(initial=1), framing.rate)
+                wavs[key] = path
+        write_data_dir(out, wavs, data.utt2spk, data.text, tables)
+    if missing := [key for key in data.ids if key not in wavs]:
+        raise CrError(f"{masks}: has no mask for {name_some(missing)}")
