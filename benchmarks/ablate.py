@@ -15,6 +15,7 @@ from cr.io.audio import write_audio
 from cr.io.datadir import DataDir, wav_path
 from cr.io.model import NETWORK, open_part
 from cr.pipeline.restorer import Restorer
+from cr.pipeline.system import Restored
 
 
 class RandomUnits(Restorer):
@@ -27,6 +28,14 @@ class RandomUnits(Restorer):
         return (starts[:, None] + np.arange(5)).ravel()[: len(units)]
 
 
+class ExactSearch(Restorer):
+    """Scores every unit, with no index."""
+
+    def restore(self, samples: np.ndarray) -> Restored:
+        affinity, units, predictions = self.affinities(samples, dense=True)
+        return self.resynthesise(samples, predictions, self.search(affinity, units))
+
+
 VARIANTS = {
     "default": (Restorer, {}),
     "no_labels": (Restorer, {"label_weight": 0}),
@@ -34,6 +43,7 @@ VARIANTS = {
     "free_joins": (Restorer, {"join_cost": 0, "join_distance_cost": 0}),
     "no_refiner": (Restorer, {"refine": False}),
     "random_units": (RandomUnits, {}),
+    "exact_search": (ExactSearch, {}),
 }
 
 
@@ -41,9 +51,11 @@ VARIANTS = {
 @click.argument("model", type=click.Path(exists=True, path_type=Path))
 @click.argument("damaged", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.argument("out", type=click.Path(path_type=Path))
-def main(model: Path, damaged: tuple[Path, ...], out: Path) -> None:
+@click.option("--only", multiple=True, type=click.Choice(list(VARIANTS)), help="A variant to make.  [default: all]")
+def main(model: Path, damaged: tuple[Path, ...], out: Path, only: tuple[str, ...]) -> None:
     part, sets = open_part(model, NETWORK), [DataDir.load(folder) for folder in damaged]
-    for name, (kind, changes) in VARIANTS.items():
+    for name in only or VARIANTS:
+        kind, changes = VARIANTS[name]
         system = kind(part, replace(part.config, **changes))
         for utterance, data in zip(sets[0].ids, cycle(sets)):
             samples, rate = data.audio(utterance)

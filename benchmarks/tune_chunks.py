@@ -8,13 +8,12 @@ import click
 import numpy as np
 
 import cr
-from cr.dsp.chunks import chunks
 from cr.evaluate.signal_metrics import RATE, extended_stoi, wideband_pesq
 from cr.io.datadir import DataDir
 from cr.io.datatools import choose
 from cr.pipeline.chunk_restorer import ChunkRestorer
 from cr.pipeline.mixtures import Mixtures
-from cr.search.transitions import ChunkViterbi, keep_transitions
+from cr.search.transitions import ChunkViterbi, chunk_transitions
 
 
 @click.command(help=__doc__)
@@ -35,8 +34,7 @@ def main(
     every_step = [system.affinities(samples) for samples, _ in signals]
     click.echo("| hop | tau | " + " | ".join(f"gamma {gamma:g}" for gamma in gammas) + " |")
     for tau in dict.fromkeys(tau for _, tau in pairs):
-        edges, first = chunks(dictionary.mel, tau), dictionary.first_frame
-        transitions = keep_transitions(edges[first + config.chunk - tau], edges[first], config.kept_transitions)
+        transitions = chunk_transitions(dictionary.mel, dictionary.first_frame, replace(config, tau=tau))
         for hop in (hop for hop, own in pairs if own == tau):
             system.config, cells = replace(config, hop=hop), []
             for gamma in gammas:

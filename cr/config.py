@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 
 from cr.dsp.features import FbankOptions
 from cr.errors import CrError
-from cr.io.options import flag
+from cr.io.options import check_ranges, flag
 
 LIMITS = {
     "batch_size": (1, 256),
@@ -71,10 +71,10 @@ class PaperOptions:
     validation: int = 10
     paper_mel_bins: int = 22
     chunk: int = 11
-    tau: int = 8
+    tau: int = 6
     kept_transitions: int = 10_000_000
-    hop: int = 3
-    gamma: float = 16.0
+    hop: int = 5
+    gamma: float = 4.0
     euclidean_gamma: float = 1.0
     shortlist: int = 256
 
@@ -104,9 +104,7 @@ class Config(PaperOptions, RestorationOptions, TrainingOptions, FeatureOptions):
             lowest = 1 if field.type is int and field.name != "seed" else 0
             if field.type in (int, float) and getattr(self, field.name) < lowest:
                 raise CrError(f"{flag(field.name)} must be at least {lowest}")
-        for name, (least, most) in {**LIMITS, "tau": (1, self.chunk), "hop": (1, self.chunk)}.items():
-            if not least <= getattr(self, name) <= most:
-                raise CrError(f"{flag(name)} must lie between {least} and {most}")
+        check_ranges(self, {**LIMITS, "tau": (1, self.chunk), "hop": (1, self.chunk)})
         if self.crop % 2:
             raise CrError("--crop must be even")
         if not all(0.5 <= speed <= 2 for speed in self.speed_factors):

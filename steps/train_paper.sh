@@ -8,7 +8,6 @@ twin=
 [[ $# -eq 3 ]] || fail "expected $usage"
 kind=$1 clean=$2 dir=$3
 
-[[ ! $twin -ef $dir ]] || fail "$dir: is the twin model; name another folder"
 use_device
 begin "train:$kind" "$dir/network" "$clean/wav.scp" ${degraded:+"$degraded/wav.scp"} ${twin:+"$twin/network"}
 run_one "$dir/log/train" cr train-paper --kind "$kind" "${settings[@]}" --device "$device" \

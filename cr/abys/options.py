@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from cr.errors import CrError
-from cr.io.options import flag
+from cr.io.options import check_ranges, flag
 
 CHOICES = {"axis": ("mel", "linear"), "target": ("masked", "noisy")}
 RANGES = {
@@ -44,6 +44,4 @@ class AbysOptions:
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
                 raise CrError(f"{flag(name)} must be {' or '.join(choices)}")
-        for name, (lowest, highest) in RANGES.items():
-            if not lowest <= getattr(self, name) <= highest:
-                raise CrError(f"{flag(name)} must lie between {lowest} and {highest}")
+        check_ranges(self, RANGES)

@@ -1,12 +1,12 @@
 """Spectra before and after repair."""
 
-import io
 from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from cr.dsp.features import MfccOptions, dct_matrix, lifter
+from cr.evaluate.plots import png
 
 RANGE_DB = 60
 
@@ -27,6 +27,4 @@ def before_and_after(panels: Mapping[str, np.ndarray], features: MfccOptions) ->
     figure.colorbar(image, ax=figure.axes, label="dB", aspect=40)
     figure.supxlabel("seconds", fontsize=10)
     figure.supylabel("mel band", fontsize=10)
-    stream = io.BytesIO()
-    figure.savefig(stream, format="png", dpi=90)
-    return stream.getvalue()
+    return png(figure)

@@ -8,6 +8,7 @@ import scipy
 
 from cr.baselines.nmf import find_activations, learn_bases, reconstruct
 from cr.config import Config
+from cr.dsp.level import rms
 from cr.dsp.stft import istft, stft
 from cr.errors import CrError
 
@@ -39,12 +40,6 @@ def separate(magnitudes: np.ndarray, coefficients: int) -> tuple[np.ndarray, np.
     return envelope, magnitudes / envelope
 
 
-def _unit_spectra(samples: np.ndarray, config: Config) -> tuple[np.ndarray, np.float32]:
-    """The STFT of the signal at unit power, and its RMS."""
-    rms = np.float32(np.sqrt(np.mean(np.square(samples, dtype=np.float64))))
-    return stft(samples / (rms or 1), config.framing), rms
-
-
 def _centring(config: Config) -> np.ndarray:
     """(bins,) refers phase to the middle of the frame, where a predicted phase near zero escapes the window."""
     size = config.framing.fft_size
@@ -54,7 +49,7 @@ def _centring(config: Config) -> np.ndarray:
 def learn_expander(recordings: Iterable[np.ndarray], config: Config) -> Expander:
     """From wideband speech."""
     (fitted, high), rng = _bands(config), np.random.default_rng(config.seed)
-    spectra = np.vstack([_unit_spectra(samples, config)[0] for samples in recordings])
+    spectra = np.vstack([stft(samples / rms(samples), config.framing) for samples in recordings])
     envelope, excitation = separate(np.abs(spectra) + FLOOR, config.nmf_lifter)
     phase = np.unwrap(np.angle(spectra * _centring(config)))
     return Expander(
@@ -66,7 +61,10 @@ def learn_expander(recordings: Iterable[np.ndarray], config: Config) -> Expander
 
 def expand(samples: np.ndarray, expander: Expander, config: Config) -> np.ndarray:
     """Replace the high band, and leave the narrow band as it is."""
-    (fitted, high), (spectra, rms) = _bands(config), _unit_spectra(samples, config)
+    if not samples.any():
+        return samples
+    (fitted, high), scale = _bands(config), rms(samples)
+    spectra = stft(samples / scale, config.framing)
     narrow, centring = spectra[:, :fitted], _centring(config)
     parts = separate(np.abs(narrow) + FLOOR, max(1, round(config.nmf_lifter * fitted / spectra.shape[1])))
     envelope, excitation = (
@@ -75,6 +73,6 @@ def expand(samples: np.ndarray, expander: Expander, config: Config) -> np.ndarra
     )
     phase = np.unwrap(np.angle(narrow * centring[:fitted])) @ expander.phase
     spectra[:, high:] = envelope * excitation * np.exp(1j * phase) / centring[high:]
-    change = scipy.fft.rfft(rms * istft(spectra, config.framing, len(samples)) - samples)
+    change = scipy.fft.rfft(scale * istft(spectra, config.framing, len(samples)) - samples)
     change[: int(config.nmf_narrow_band * len(samples) / config.framing.rate) + 1] = 0
     return samples + scipy.fft.irfft(change, len(samples))

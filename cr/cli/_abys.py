@@ -47,8 +47,7 @@ def split_arguments(arguments: tuple[str, ...]) -> tuple[dict[str, str], list[st
 @contextmanager
 def open_task(model: str, audio: str, given: dict[str, Any]) -> Iterator["Task"]:
     from cr.pipeline.abys import ArrayTable, Task, load_prior, with_network
-    from cr.pipeline.align import read_framing
-    from cr.pipeline.features import open_audio_source
+    from cr.pipeline.features import open_audio_source, read_framing
 
     prior, lattices = load_prior(Path(model), given["mfcc_config"], given["lattices"])
     if given["network"]:

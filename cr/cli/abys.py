@@ -4,13 +4,14 @@ from typing import Any
 import click
 
 from cr.cli._abys import SETTINGS, open_task, split_arguments, task_options
+from cr.cli._options import PATH
 
 
 @click.command(context_settings=SETTINGS)
 @task_options
 @click.option("--text", type=click.Path(dir_okay=False, path_type=Path), help="Write the recogniser's hypotheses.")
 @click.option("--write-masks", metavar="WSPECIFIER", help="Write masks re-estimated from the result.")
-@click.option("--write-audio", type=click.Path(path_type=Path), help="Write a data directory of resynthesised audio.")
+@click.option("--write-audio", type=PATH, help="Write a data directory of resynthesised audio.")
 @click.argument("arguments", nargs=-1, metavar="[--NAME=VALUE]... MODEL_DIR AUDIO FEATS_WSPECIFIER")
 def command(
     configs: tuple[Path, ...],

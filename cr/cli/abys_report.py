@@ -2,12 +2,14 @@ from pathlib import Path
 
 import click
 
+from cr.cli._options import PATH
+
 
 @click.command()
 @click.option("--command", "made_by", default="cr abys-report", help="The command to name as the results' source.")
-@click.argument("folder", type=click.Path(path_type=Path))
-@click.argument("noisy", type=click.Path(path_type=Path))
-@click.argument("clean", type=click.Path(path_type=Path))
+@click.argument("folder", type=PATH)
+@click.argument("noisy", type=PATH)
+@click.argument("clean", type=PATH)
 def command(made_by: str, folder: Path, noisy: Path, clean: Path) -> None:
     """Tabulate the systems that local/run_abys.sh left in FOLDER."""
     from cr.io.datadir import DataDir

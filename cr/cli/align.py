@@ -2,17 +2,17 @@ from pathlib import Path
 
 import click
 
-from cr.cli._options import FILE
+from cr.cli._options import FILE, PATH, feats_config
 from cr.errors import CrError
 
 
 @click.command()
-@click.argument("data", type=click.Path(path_type=Path))
-@click.argument("out_dir", type=click.Path(path_type=Path))
+@click.argument("data", type=PATH)
+@click.argument("out_dir", type=PATH)
 @click.option("--lexicon", type=FILE, help="Pronunciations, a word and its phones on each line.  [default: CMUdict]")
 @click.option("--lm", type=FILE, help="An ARPA model or a slot grammar.  [default: estimated from the text]")
 @click.option("--ctm", type=FILE, help="Word times to keep.")
-@click.option("--feats-config", type=FILE, help="Feature options whose frames to label.  [default: 32 ms every 16 ms]")
+@feats_config
 @click.option("--cmvn", type=click.Choice(["speaker", "utterance"]), default="speaker", show_default=True)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @click.option("--check", type=click.Path(exists=True, path_type=Path), help="Compare with a CTM or GRID's alignments.")
@@ -34,7 +34,8 @@ def command(
     import numpy as np
 
     from cr.io.datadir import DataDir
-    from cr.pipeline.align import align, boundary_errors, read_framing, read_reference_times
+    from cr.pipeline.align import align, boundary_errors, read_reference_times
+    from cr.pipeline.features import read_framing
 
     framing = read_framing(feats_config)
     reference = read_reference_times(check) if check else {}

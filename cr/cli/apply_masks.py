@@ -13,7 +13,7 @@ from cr.cli import _options as options
 def command(data: Path, masks: str, out: Path, feats_config: Path | None) -> None:
     """Filter DATA by the rspecifier MASKS, into the data directory OUT."""
     from cr.io.datadir import DataDir
-    from cr.pipeline.align import read_framing
+    from cr.pipeline.features import read_framing
     from cr.pipeline.masks import apply_masks
 
     apply_masks(DataDir.load(data), masks, read_framing(feats_config), out)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from cr.cli._options import FILE, FOLDER
+from cr.cli._options import FILE, FOLDER, PATH
 from cr.errors import CrError
 
 
@@ -47,7 +47,7 @@ def fix(data: Path) -> None:
 @click.option("--spk-list", type=FILE, help="The speakers in this file, in place of COUNT.")
 @click.argument("source", type=FOLDER)
 @click.argument("count", nargs=-1, type=click.IntRange(1), metavar="[COUNT]")
-@click.argument("dest", type=click.Path(path_type=Path))
+@click.argument("dest", type=PATH)
 def subset(
     source: Path, count: tuple[int, ...], dest: Path, how: str | None, utt_list: Path | None, spk_list: Path | None
 ) -> None:
@@ -76,7 +76,7 @@ def split(data: Path, count: int, per_utt: bool) -> None:
 
 
 @command.command()
-@click.argument("dest", type=click.Path(path_type=Path))
+@click.argument("dest", type=PATH)
 @click.argument("sources", nargs=-1, required=True, type=FOLDER)
 def combine(dest: Path, sources: tuple[Path, ...]) -> None:
     """Join directories, keeping the tables that all of them have."""

@@ -2,13 +2,15 @@ from pathlib import Path
 
 import click
 
+from cr.cli._options import PATH
+
 
 @click.command()
-@click.option("--noises", type=click.Path(path_type=Path), help="Recordings of noise.  [default: generated noise]")
+@click.option("--noises", type=PATH, help="Recordings of noise.  [default: generated noise]")
 @click.option("--part", type=click.Choice(["train", "devel", "test"]), default="test", help="Which noises to draw on.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
-@click.argument("clean", type=click.Path(path_type=Path))
-@click.argument("out", type=click.Path(path_type=Path))
+@click.argument("clean", type=PATH)
+@click.argument("out", type=PATH)
 def command(noises: Path | None, part: str, seed: int, clean: Path, out: Path) -> None:
     """Mix each utterance with noise at -6, -3, 0, 3, 6 and 9 dB, with no room."""
     from cr.io.datadir import DataDir

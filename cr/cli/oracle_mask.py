@@ -15,7 +15,7 @@ def command(kind: str, feats_config: Path | None, noisy: Path, clean: Path, wspe
     """Write the ideal mask of each NOISY utterance, given its CLEAN speech."""
     from cr.io.archive import ArchiveWriter
     from cr.io.datadir import DataDir
-    from cr.pipeline.align import read_framing
+    from cr.pipeline.features import read_framing
     from cr.pipeline.masks import write_ideal_masks
     from cr.pipeline.mixtures import Mixtures
 

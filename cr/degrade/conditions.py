@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cr.degrade import codecs, filters, interference
-from cr.degrade.noise import excerpt, rms, scale_to_snr
+from cr.degrade.noise import excerpt, scale_to_snr
 from cr.degrade.rooms import reverberate, simulated_response
+from cr.dsp.level import rms
 from cr.dsp.resample import change_speed, fit_length
 from cr.errors import CrError
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import scipy.fft
 
-from cr.degrade.noise import rms
 from cr.dsp.features import mel_scale
+from cr.dsp.level import rms
 
 
 def shape(samples: np.ndarray, rate: int, gain: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:

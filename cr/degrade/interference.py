@@ -3,8 +3,8 @@
 import numpy as np
 
 from cr.degrade.filters import equalise, shape
-from cr.degrade.noise import rms
 from cr.dsp.framing import Framing
+from cr.dsp.level import rms
 from cr.dsp.pitch import crossings, cycles, pitch_marks, track_pitch
 from cr.dsp.resample import change_speed
 from cr.dsp.splice import nearest, splice

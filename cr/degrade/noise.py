@@ -2,10 +2,7 @@
 
 import numpy as np
 
-
-def rms(samples: np.ndarray) -> float:
-    """Never quite zero, so that it can divide."""
-    return float(np.sqrt(np.square(samples, dtype=np.float64).sum() / max(len(samples), 1))) + 1e-12
+from cr.dsp.level import rms
 
 
 def excerpt(noise: np.ndarray, length: int, rng: np.random.Generator) -> np.ndarray:

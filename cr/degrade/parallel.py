@@ -4,8 +4,8 @@ import numpy as np
 import scipy.fft
 
 from cr.degrade.conditions import Damaged
-from cr.degrade.noise import rms
 from cr.dsp.framing import Framing
+from cr.dsp.level import rms
 from cr.dsp.resample import fit_length
 
 

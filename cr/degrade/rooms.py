@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import scipy.fft
 
-from cr.degrade.noise import rms
+from cr.dsp.level import rms
 
 IMAGE_ORDER = 16
 SOUND_SPEED = 343.0

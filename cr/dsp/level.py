@@ -8,6 +8,11 @@ SPAN = 3.0  # seconds
 FLOOR = -13.0  # nats below the level: 56 dB
 
 
+def rms(samples: np.ndarray) -> float:
+    """Never quite zero, so that it can divide."""
+    return float(np.sqrt(np.square(samples, dtype=np.float64).sum() / max(len(samples), 1))) + 1e-12
+
+
 def smooth(values: np.ndarray, seconds: float, framing: Framing) -> np.ndarray:
     """(frames,) the mean under a Hann window of that length, which shrinks at the ends."""
     reach = max(1, round(seconds * framing.rate / framing.hop / 2))

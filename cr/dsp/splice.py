@@ -1,4 +1,4 @@
-"""Overlap-add of pieces of a recording, pitch-synchronous where they are voiced."""
+"""Overlap-add of pieces of a recording."""
 
 import numpy as np
 

@@ -16,7 +16,7 @@ MARGIN_UNITS = 6
 PATH_COLOUR = "#e8340c"
 
 
-def _png(figure: Figure) -> bytes:
+def png(figure: Figure) -> bytes:
     stream = io.BytesIO()
     figure.savefig(stream, format="png", dpi=100)
     return stream.getvalue()
@@ -35,7 +35,7 @@ def _draw_spectrogram(axes: Axes, samples: np.ndarray, rate: int) -> None:
 def spectrogram(samples: np.ndarray, rate: int) -> bytes:
     figure = Figure((3.8, 2.2))
     _draw_spectrogram(figure.add_axes((0.12, 0.2, 0.86, 0.76), xlabel="time (s)", ylabel="kHz"), samples, rate)
-    return _png(figure)
+    return png(figure)
 
 
 def spectrogram_grid(rows: list[list[tuple[str, np.ndarray]]], rate: int) -> bytes:
@@ -48,7 +48,7 @@ def spectrogram_grid(rows: list[list[tuple[str, np.ndarray]]], rate: int) -> byt
             _draw_spectrogram(axes, samples, rate)
             axes.set(title=title, xlabel="time (s)", ylabel="kHz")
             axes.label_outer()
-    return _png(figure)
+    return png(figure)
 
 
 def pool_affinities(scores: np.ndarray, rows: np.ndarray, height: int) -> np.ndarray:
@@ -98,4 +98,4 @@ def path_over_affinities(scores: np.ndarray, units: np.ndarray, path: np.ndarray
     left.set(title="The whole dictionary", xlabel="input frame", ylabel="unit")
     right.set(title="Close up", xlabel="input frame", ylabel="units near the path, in order of use", yticks=[])
     figure.colorbar(shown, ax=[left, right], pad=0.015, fraction=0.09, label="affinity less the frame's best")
-    return _png(figure)
+    return png(figure)

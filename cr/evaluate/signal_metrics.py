@@ -9,6 +9,7 @@ import pesq
 import pystoi
 
 from cr.dsp.framing import Framing
+from cr.dsp.level import rms
 from cr.dsp.stft import power, stft
 
 RATE = 16000
@@ -21,10 +22,7 @@ HIGH_BAND = 4000  # Hz and up
 
 def set_level(samples: np.ndarray) -> np.ndarray:
     """Bring a signal to the one level at which everything is scored."""
-    if not samples.any():
-        return samples
-    rms = np.sqrt(np.mean(np.square(samples, dtype=np.float64)))
-    return np.clip(samples / rms * LEVEL, -1, 1).astype(np.float32)
+    return np.clip(samples / np.float64(rms(samples)) * LEVEL, -1, 1).astype(np.float32)
 
 
 def extended_stoi(reference: np.ndarray, signal: np.ndarray) -> float | None:

@@ -166,6 +166,13 @@ class DataDir:
             name: (self.path / name).read_bytes() for name, kind in data_files(self.path).items() if kind == "whole"
         }
 
+    def refuse_overwriting(self, out: Path) -> None:
+        """Raise if the file or folder `out` is, or holds, this directory or any of its audio."""
+        inside = os.path.realpath(out) + os.sep
+        for source in (self.path, *self.recordings.values()):
+            if (os.path.realpath(source) + os.sep).startswith(inside):
+                raise CrError(f"{out}: would overwrite the input {source}; name another")
+
     def save(self, path: Path | str) -> None:
         """Write a data directory that points to the same audio and features."""
         if Path(path).resolve() == self.path.resolve():

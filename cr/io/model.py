@@ -4,7 +4,7 @@ import dataclasses
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -92,6 +92,16 @@ def open_twin(model_dir: Path) -> Part:
     if (network := open_part(model_dir, NETWORK)).kind != "twin":
         raise CrError(f"{model_dir}: is a {network.kind} model, not one of the default system")
     return network
+
+
+def claim_model(model_dir: Path, kind: str) -> Path:
+    """A folder to train in. One that holds a model of another kind is refused; a corrupt one may be replaced."""
+    present = kind
+    with suppress(CrError):
+        present = open_part(model_dir, NETWORK).kind
+    if present != kind:
+        raise CrError(f"{model_dir}: holds a {present} model, which a {kind} model would replace; name another folder")
+    return claim_dir(model_dir)
 
 
 def save_arrays(folder: Path, arrays: object) -> None:

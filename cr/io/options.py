@@ -21,6 +21,12 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def check_ranges(options: object, ranges: Mapping[str, tuple[float, float]]) -> None:
+    for name, (lowest, highest) in ranges.items():
+        if not lowest <= getattr(options, name) <= highest:
+            raise CrError(f"{flag(name)} must lie between {lowest} and {highest}")
+
+
 def split_option(text: str, source: Path | str) -> tuple[str, str]:
     """`--a-b=c` as ("a_b", "c"). A bare `--a-b` has the value "true"."""
     match = re.fullmatch(r"--(\w[\w.-]*)\s*(?:=(.*))?", text)

@@ -35,7 +35,7 @@ from cr.io.progress import progress
 from cr.io.recogniser import RECOGNISER_FILE, load_recogniser
 from cr.io.streams import parse_rspecifier, split_offset
 from cr.io.text import write_lines, write_table
-from cr.pipeline.align import read_mfcc_options
+from cr.pipeline.features import read_mfcc_options
 
 log = logging.getLogger(__name__)
 
@@ -166,9 +166,7 @@ def abys(
     if text and task.prior.graph is None:
         raise CrError(f"{text}: only the built-in recogniser transcribes; decode the features with Kaldi")
     if audio_dir:
-        inputs = [task.data.path / "wav.scp", *map(Path, task.data.recordings.values())]
-        if any(audio_dir.resolve() in path.resolve().parents for path in inputs):
-            raise CrError(f"{audio_dir}: holds the input; name another folder")
+        task.data.refuse_overwriting(audio_dir)
         claim_dir(audio_dir)
     mfccs, wavs, seconds = {}, {}, 0.0
     with ExitStack() as stack:

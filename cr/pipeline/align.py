@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -15,7 +14,7 @@ from cr.asr.compile import compile_graph
 from cr.asr.grammar import Grammar, estimate_grammar, ngram_grammar, shrink_ngrams, slot_grammar
 from cr.asr.inventory import Inventory, look_up, monophone_inventory, pronounce
 from cr.asr.recogniser import MFCC, Recogniser, builtin_frontend
-from cr.dsp.features import MfccOptions, features_of
+from cr.dsp.features import features_of
 from cr.dsp.framing import Framing
 from cr.dsp.resample import resample
 from cr.errors import CrError
@@ -27,11 +26,9 @@ from cr.io.ctm import TimedWord, read_ctm, read_grid_alignment, timed_words, wri
 from cr.io.datadir import DataDir
 from cr.io.failures import Failures, name_some
 from cr.io.lexicon import default_lexicon, read_lexicon
-from cr.io.options import read_options
 from cr.io.progress import progress
 from cr.io.recogniser import GRAPH_FILE, RECOGNISER_FILE, save_graph, save_recogniser
 from cr.io.text import read_lines
-from cr.pipeline.features import feature_options
 
 log = logging.getLogger(__name__)
 
@@ -39,16 +36,6 @@ UNLABELLED = -1
 MAX_LM_WORDS = 5000
 CTM_FILE = "ctm"
 DEFAULT_FRAMING = Framing()
-
-
-def read_mfcc_options(path: Path) -> MfccOptions:
-    """From a file of Kaldi's feature options. Its dither is left out."""
-    return cast(MfccOptions, feature_options("mfcc", read_options(path) | {"dither": "0"}, path))
-
-
-def read_framing(config: Path | None) -> Framing:
-    """The framing in a file of Kaldi's feature options, or with no file cr's own."""
-    return read_mfcc_options(config).framing if config else DEFAULT_FRAMING
 
 
 def _given_times(data: DataDir, ctm: Path | str) -> dict[str, list[TimedWord]]:

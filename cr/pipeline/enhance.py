@@ -1,6 +1,5 @@
 """Restoring files and data directories, and writing what the chosen paths say."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -51,17 +50,9 @@ def restore_utterance(system: System, stream: Stream, data: DataDir, utterance: 
     return Track(*map(np.concatenate, zip(*tracks, strict=True))), words
 
 
-def _refuse_overwriting(data: DataDir, out: Path) -> None:
-    sources = [data.path, *(Path(source) for source in data.recordings.values())]
-    inside = os.path.realpath(out) + os.sep
-    for source in sources:
-        if (os.path.realpath(source) + os.sep).startswith(inside):
-            raise CrError(f"{out}: would overwrite the input {source}; name another")
-
-
 def claim_output(data: DataDir, out: Path, network: str) -> dict[str, Table]:
     """Mark `out` as the unfinished restoration of `data`. Returns the tables that it inherits."""
-    _refuse_overwriting(data, out)
+    data.refuse_overwriting(out)
     if not (out / STAMP).exists() and any((out / name).exists() for name in ("wav.scp", NETWORK)):
         raise CrError(f"{out}: holds other data than restored speech; name another folder")
     for name in ("wav.scp", *PATH_FILES, *CARRIED):
@@ -100,7 +91,7 @@ def enhance(system: System, source: Path, out: Path, processes: int = 1) -> None
     """One file gives the file `out`; a folder or data directory gives the data directory `out`."""
     data = DataDir.load(source)
     if not source.is_dir():
-        _refuse_overwriting(data, out)
+        data.refuse_overwriting(out)
         if isinstance(outcome := restore_utterance(system, system.stream, data, data.ids[0], out), CrError):
             raise outcome
         return

@@ -4,13 +4,15 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 from cr.dsp.features import FbankOptions, MfccOptions, features_of
+from cr.dsp.framing import Framing
 from cr.errors import CrError
 from cr.io.archive import ArchiveWriter, read_script, scan_archive
 from cr.io.datadir import DataDir
 from cr.io.failures import Failures
-from cr.io.options import flag, parse_options
+from cr.io.options import flag, parse_options, read_options
 from cr.io.progress import progress
 from cr.io.recordings import read_riff
 from cr.io.streams import open_input, parse_rspecifier
@@ -36,6 +38,16 @@ def feature_options(kind: str, values: Mapping[str, str], source: Path | str) ->
             raise CrError(f"{source}: {flag(name)} can only be {default}")
     own = {name: value for name, value in values.items() if name not in NO_EFFECT and name not in FIXED}
     return parse_options(FEATURE_TYPES[kind], own, source)
+
+
+def read_mfcc_options(path: Path) -> MfccOptions:
+    """From a file of Kaldi's feature options. Its dither is left out."""
+    return cast(MfccOptions, feature_options("mfcc", read_options(path) | {"dither": "0"}, path))
+
+
+def read_framing(config: Path | None) -> Framing:
+    """The framing in a file of Kaldi's feature options, or with no file cr's own."""
+    return read_mfcc_options(config).framing if config else Framing()
 
 
 def compute_features(data: DataDir, options: FbankOptions, writer: ArchiveWriter) -> None:

@@ -13,7 +13,7 @@ from cr.errors import CrError
 from cr.io.atomic import atomic_dir, claim_dir
 from cr.io.datadir import DataDir
 from cr.io.datatools import combine
-from cr.io.model import DICTIONARY, NETWORK, REFINER
+from cr.io.model import DICTIONARY, NETWORK, REFINER, claim_model
 from cr.jobs.local import usable_cores
 from cr.pipeline.align import align
 from cr.pipeline.degrade import degrade_for_training
@@ -46,7 +46,7 @@ def train(
     if (model_dir / "wav.scp").exists():
         raise CrError(f"{model_dir}: is a data directory; name another folder for the model")
     try:
-        lock = FileLock(claim_dir(model_dir) / ".lock").acquire(blocking=False)
+        lock = FileLock(claim_model(model_dir, "twin") / ".lock").acquire(blocking=False)
     except Timeout as error:
         raise CrError(f"{model_dir}: another run is training this model") from error
     with lock:

@@ -7,9 +7,8 @@ import torch
 from cr.affinity.export import to_onnx
 from cr.baselines.networks import BaselineLoss, Mapping, Mask
 from cr.config import Config
-from cr.io.atomic import claim_dir
 from cr.io.datadir import DataDir
-from cr.io.model import NETWORK, config_facts, write_part
+from cr.io.model import NETWORK, claim_model, config_facts, write_part
 from cr.pipeline.examples import load_examples
 from cr.pipeline.fitting import fit_examples
 
@@ -17,7 +16,7 @@ from cr.pipeline.fitting import fit_examples
 def train_baseline(
     kind: str, clean: DataDir, mixed: DataDir, model_dir: Path, config: Config, device: str = "cpu"
 ) -> None:
-    examples = load_examples(clean, mixed, {}, config, claim_dir(model_dir))
+    examples = load_examples(clean, mixed, {}, config, claim_model(model_dir, kind))
     torch.manual_seed(config.seed)
     network = (Mask if kind == "mask" else Mapping)(torch.from_numpy(examples.mean()), config.channels)
     fit_examples(BaselineLoss(network), examples, config, model_dir, device)

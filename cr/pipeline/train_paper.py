@@ -14,12 +14,21 @@ from cr.affinity.runtime import Network
 from cr.affinity.training import AdaGradTrainer
 from cr.baselines.bandwidth import learn_expander
 from cr.config import FEATURES, Config
-from cr.dsp.chunks import chunks
 from cr.dsp.features import FULL_SCALE
 from cr.errors import CrError
-from cr.io.atomic import claim_dir
 from cr.io.datadir import DataDir
-from cr.io.model import DICTIONARY, NETWORK, WEIGHTS, Part, config_facts, open_part, open_twin, save_arrays, write_part
+from cr.io.model import (
+    DICTIONARY,
+    NETWORK,
+    WEIGHTS,
+    Part,
+    claim_model,
+    config_facts,
+    open_part,
+    open_twin,
+    save_arrays,
+    write_part,
+)
 from cr.io.options import flag
 from cr.io.progress import progress
 from cr.pipeline.fitting import fit
@@ -28,7 +37,7 @@ from cr.pipeline.paired_restorer import TWIN_FILES
 from cr.pipeline.system import level_features
 from cr.search.chunk_dictionary import ChunkDictionary
 from cr.search.dictionary import quantise
-from cr.search.transitions import keep_transitions
+from cr.search.transitions import chunk_transitions
 
 log = logging.getLogger(__name__)
 
@@ -76,8 +85,7 @@ def cut_chunks(clean: DataDir, config: Config, twin: Part | None = None) -> Chun
     arrays = audio, mels, first_samples, _first_frames(mels, config.chunk), levels, keys
     samples, mel, first_sample, first_frame, level, key = map(np.concatenate, arrays)
     log.info("%d chunks; finding the %d best transitions", len(first_frame), config.kept_transitions)
-    edges = chunks(mel, config.tau)
-    kept = keep_transitions(edges[first_frame + config.chunk - config.tau], edges[first_frame], config.kept_transitions)
+    kept = chunk_transitions(mel, first_frame, config)
     return ChunkDictionary(samples, mel, first_sample, first_frame, level, key, kept.data, kept.indices, kept.indptr)
 
 
@@ -129,12 +137,10 @@ def train_paper(
 ) -> None:
     """`paired` learns from `damaged`, copies of `clean` in one condition. A twin model gives it shortlists."""
     open_device(device)
-    if twin_dir and twin_dir.resolve() == model_dir.resolve():
-        raise CrError(f"{model_dir}: is the twin model; name another folder")
     twin = _matching_twin(twin_dir, config) if twin_dir else None
     train, validation = split_validation(clean, config)
     facts = {"kind": kind, "config": config_facts(config)}
-    claim_dir(model_dir)
+    claim_model(model_dir, kind)
     if kind == "nmf":
         expander = learn_expander(_recordings(train, config), config)
         with write_part(model_dir, NETWORK, facts) as folder:

@@ -12,9 +12,8 @@ from cr.affinity.twin import CleanSide, DamagedSide, Twin
 from cr.config import Config
 from cr.errors import CrError
 from cr.io.archive import open_archive
-from cr.io.atomic import claim_dir
 from cr.io.datadir import DataDir
-from cr.io.model import NETWORK, WEIGHTS, Part, config_facts, open_twin, write_part
+from cr.io.model import NETWORK, WEIGHTS, Part, claim_model, config_facts, open_twin, write_part
 from cr.io.recogniser import GRAPH_FILE, load_graph
 from cr.pipeline.examples import load_examples
 from cr.pipeline.fitting import fit_examples
@@ -57,7 +56,7 @@ def train_twin(
     """`alignment` is the folder that `cr align` wrote, and `init` a model to fine-tune."""
     labels = open_archive(alignment / "ali.ark") if alignment else {}
     count = load_graph(alignment / GRAPH_FILE).num_pdfs if alignment else 0
-    examples = load_examples(clean, mixed, labels, config, claim_dir(model_dir))
+    examples = load_examples(clean, mixed, labels, config, claim_model(model_dir, "twin"))
     torch.manual_seed(config.seed)
     twin = Twin(torch.from_numpy(examples.mean()), config.channels, count)
     if init:

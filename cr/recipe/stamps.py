@@ -16,7 +16,7 @@ from typing import Any
 from cr.config import ADJUSTABLE, FEATURES, FIXED, Config
 from cr.errors import CrError
 from cr.io.atomic import atomic_file, claim_dir
-from cr.io.model import DICTIONARY, NETWORK, open_part
+from cr.io.model import DICTIONARY, NETWORK, claim_model, open_part
 from cr.io.options import flag
 from cr.io.text import read_table
 
@@ -121,9 +121,10 @@ class Stamps:
         inputs = [path / "wav.scp" if (path / "wav.scp").exists() else path for path in inputs]
         for path in inputs:
             self.check(path)
+        if kind:
+            claim_model(product.parent, kind)
         kinds = (open_part(path.parent, NETWORK).kind for path in inputs if path.name in (NETWORK, DICTIONARY))
-        kind = kind or next(kinds, "twin")
-        if kind not in FIXED:
+        if (kind := kind or next(kinds, "twin")) not in FIXED:
             raise CrError(f"{kind} is not a kind of model: use {', '.join(FIXED)}")
         stage, names = STEPS[step][0], [name for name in STEPS[step][1] if name in FIXED[kind] + ADJUSTABLE[kind]]
         folder = (product.parent if step == "make_feats" else claim_dir(product.parent)).resolve()

@@ -3,6 +3,9 @@
 import numpy as np
 import scipy
 
+from cr.config import Config
+from cr.dsp.chunks import chunks
+
 AT_ONCE = 1 << 22  # distances
 
 
@@ -48,6 +51,12 @@ def keep_transitions(ends: np.ndarray, beginnings: np.ndarray, count: int) -> "s
     row_starts = np.searchsorted(place, size * np.arange(size + 1)).astype(np.int32)
     entries = distances.max() - distances, (place % size).astype(np.int32), row_starts
     return scipy.sparse.csr_array(entries, (size, size))
+
+
+def chunk_transitions(mel: np.ndarray, starts: np.ndarray, config: Config) -> "scipy.sparse.csr_array":
+    """Between the chunks of (frames, bands) log-mel that begin at the frames `starts`."""
+    edges = chunks(mel, config.tau)
+    return keep_transitions(edges[starts + config.chunk - config.tau], edges[starts], config.kept_transitions)
 
 
 class ChunkViterbi:

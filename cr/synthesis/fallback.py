@@ -1,4 +1,4 @@
-"""Choosing between resynthesis and the input, and cleaning the input where the dictionary cannot explain it."""
+"""Cleaning the input where the dictionary cannot explain it."""
 
 import numpy as np
 import scipy

@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 
 from cr.affinity.runtime import session
-from cr.degrade.noise import rms
+from cr.dsp.level import rms
 from cr.dsp.resample import resample
 
 RATE, STEP, CONTEXT = 16000, 512, 64

@@ -7,9 +7,9 @@ from cr.abys.options import AbysOptions
 from cr.abys.spectrum import Observation, analyse, fit_mask, itakura_saito, synthesise
 from cr.asr.recogniser import MFCC
 from cr.baselines.oracle import ideal_binary_mask, ideal_ratio_mask
-from cr.degrade.noise import rms
 from cr.dsp.features import dct_matrix, lifter, mfcc
 from cr.dsp.framing import Framing
+from cr.dsp.level import rms
 from cr.errors import CrError
 from cr.io.archive import ArchiveWriter, open_archive
 from cr.io.audio import write_audio
@@ -150,7 +150,7 @@ def test_bad_utterances_are_named_and_the_rest_repaired(run, tmp_path):
 
 
 def test_inputs_are_not_overwritten(work, run, tmp_path):
-    assert "holds the input" in run(tmp_path, "--write-audio", work / "noisy", fails=True)
+    assert "would overwrite the input" in run(tmp_path, "--write-audio", work / "noisy", fails=True)
     assert "is an input" in run(tmp_path, "--write-masks", f"ark:{work}/masks.ark", fails=True)
 
 

@@ -3,9 +3,9 @@ import pytest
 import scipy.signal
 
 from cr.degrade.conditions import EFFECTS, Sources, damage, parse_effect
-from cr.degrade.noise import rms
 from cr.degrade.parallel import estimate_delay, match_recording
 from cr.degrade.rooms import simulated_response
+from cr.dsp.level import rms
 from cr.errors import CrError
 from cr.io.conditions import DEFAULT_MIXTURE, read_conditions, read_mixture
 

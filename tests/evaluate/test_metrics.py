@@ -15,7 +15,7 @@ def test_noise_worsens_every_measure(voice):
     clean = voice(0)
     noise = np.random.default_rng(0).standard_normal(len(clean)).astype(np.float32)
     same, light, heavy = (compare_signals(clean, clean + gain * noise) for gain in (0, 0.003, 0.1))
-    assert same == pytest.approx({"estoi": 1, "pesq": 4.64, "lsd": 0}, abs=0.01)
+    assert same == pytest.approx({"estoi": 1, "pesq": 4.64, "lsd": 0, "high_lsd": 0}, abs=0.01)
     assert light["estoi"] > heavy["estoi"] and light["pesq"] > heavy["pesq"] and light["lsd"] < heavy["lsd"]
 
 

@@ -32,7 +32,7 @@ def test_every_metric_by_snr(score, tmp_path):
     assert list(scores["by_snr"]) == ["0", "20"]
     assert scores["by_snr"]["20"]["estoi"]["mean"] > scores["by_snr"]["0"]["estoi"]["mean"]
     missing = {metric: value["missing"] for metric, value in scores["mean"].items()}
-    assert missing == {"ovrl": 1, "p808": 1, "estoi": 1, "pesq": 1, "lsd": 1, "words": 0, "keywords": 0}
+    assert missing == {"ovrl": 1, "p808": 1, "estoi": 1, "pesq": 1, "lsd": 1, "high_lsd": 1, "words": 0, "keywords": 0}
     assert scores["mean"]["pesq"]["mean"] == np.mean(
         [scores["utterances"][key]["scores"]["pesq"] for key in ("na", "nb")]
     )

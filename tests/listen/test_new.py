@@ -125,9 +125,9 @@ def test_the_recipe_builds_the_papers_twelve_versions(corpus, tmp_path):
 
     failed = subprocess.run(script, cwd=tmp_path, capture_output=True, text=True)
     assert failed.returncode == 1
-    assert failed.stderr == f"Error: {work}/exp/mapping/decode_test_clean_amr/wav: no such file or folder\n"
+    assert failed.stderr == f"Error: {work}/exp/paired/decode_test_clean_amr/wav: no such file or folder\n"
 
-    subprocess.run([*script, "--baseline", "nmf"], cwd=tmp_path, check=True)
+    subprocess.run([*script, "--system", "twin"], cwd=tmp_path, check=True)
     design = Design.load(work / "exp/listening")
     grouped = [f"{c}/{s}" for c in ("CleanAmr", "RevAmr", "RevOpusL20") for s in ("input", "nmf", "twin")]
     assert design.versions == ["Clean", "Rev", "Rev 8kHz", *grouped]

@@ -4,14 +4,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cr
-from cr.degrade.noise import rms
 from cr.dsp.features import FbankOptions, fbank
+from cr.dsp.level import rms
 from cr.dsp.resample import resample
 from cr.errors import CrError
 from cr.io.archive import open_archive
 from cr.io.datadir import DataDir
 from cr.io.text import read_table
 from cr.pipeline.system import BLOCK, SHORTEST_TAIL
+from cr.pipeline.twin import damaged_side_on
 
 
 @pytest.fixture(scope="module")
@@ -131,3 +132,9 @@ def test_baselines_reduce_the_damage(work, run, tmp_path, kind):
     run("train-baseline", "--kind", kind, work / "train", tmp_path / "mixed", tmp_path / kind, *config)
     outputs = [cr.load(tmp_path / kind).enhance(samples, 16000) for samples in signals(work / "noisy")]
     assert mean_distance(outputs, work) < 0.6 * mean_distance(signals(work / "noisy"), work)
+
+
+def test_the_network_for_a_gpu_agrees_with_the_exported_one(model):
+    features = np.random.default_rng(0).normal(-4, 2, (51, model.config.num_mel_bins)).astype(np.float32)
+    for ours, exported in zip(damaged_side_on("cpu", model.part)(features), model.network(features), strict=True):
+        np.testing.assert_allclose(ours, exported, rtol=1e-3, atol=1e-3)

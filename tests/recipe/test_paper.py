@@ -107,3 +107,10 @@ def test_masks_are_archives_and_the_ideal_ones_help(bench, work):
         with ArchiveWriter(f"ark:{work}/bad.ark") as writer:
             writer.write(clean.ids[0], masks[clean.ids[0]][:cut])
         assert cause in bench.call("cr", "apply-masks", data, f"ark:{work}/bad.ark", work / "out", fails=True)
+
+
+def test_training_never_replaces_another_kind_of_model(bench, work):
+    arguments = work / "data/train", work / "exp/twin"
+    for command in (["steps/train_paper.sh", "nmf"], ["cr", "train-paper", "--kind", "nmf"]):
+        assert "holds a twin model" in bench.call(*command, *arguments, fails=True)
+    Stamps(None).check(work / "exp/twin/decode_test_rev_noise/wav.scp")

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from cr.degrade.noise import rms
 from cr.dsp.features import FULL_SCALE
 from cr.dsp.framing import Framing
+from cr.dsp.level import rms
 from cr.search.dictionary import Dictionary
 from cr.synthesis.fallback import denoise
 from cr.synthesis.joining import join

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Builds the paper's listening tests: twelve sentences in twelve versions, for quality and for intelligibility.
+# It continues from local/run_paper.sh.
 set -euo pipefail
 
 work_dir=.
-baseline=mapping
-system=twin
+baseline=nmf
+system=paired
 test_dir=
 sentences=12
 seed=0
@@ -12,8 +13,8 @@ seed=0
 # shellcheck disable=SC2034
 help_message="Usage: $0 [options]
   --work-dir DIR    where the recipe wrote data/ and exp/ (default: $work_dir)
-  --baseline NAME   the system in exp/ to compare with (default: $baseline; the paper's is nmf)
-  --system NAME     the resynthesis system in exp/ (default: $system; the paper's is paired)
+  --baseline NAME   the system in exp/ to compare with (default: $baseline)
+  --system NAME     the resynthesis system in exp/ (default: $system; the default system is twin)
   --test-dir DIR    where to make the test (default: exp/listening, under the work directory)
   --sentences N     how many test sentences to draw (default: $sentences)
   --seed N          fixes the draw and the listeners' orders (default: $seed)"
