@@ -76,6 +76,8 @@ def open_part(model_dir: Path | str, name: str, network: Part | None = None) -> 
     """With `network`, a part that was made for another network is refused."""
     path = Path(model_dir) / name / DESCRIPTION
     if not path.is_file():
+        if inner := sorted(found.parts[-3] for found in Path(model_dir).glob(f"*/{name}/{DESCRIPTION}")):
+            raise CrError(f"{model_dir}: is a folder of models; name one of them: {', '.join(inner)}")
         raise CrError(f"{model_dir}: is not a finished model: it has no {name}, which {MADE_BY[name]} makes")
     try:
         facts = json.loads(path.read_bytes())

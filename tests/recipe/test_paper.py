@@ -65,6 +65,11 @@ def test_enhance_gives_the_stages_audio(bench, paper, tmp_path):
     assert bench.outputs(tmp_path / "out") == bench.outputs(paper / "exp/paired" / OPUS)
 
 
+def test_the_folder_of_paired_models_names_them(paper):
+    with pytest.raises(CrError, match="name one of them: rev_opus_l20"):
+        cr.load(paper / "exp/paired")
+
+
 def test_plain_distance_finds_a_recording_of_its_own_dictionary(paper):
     samples = (train := DataDir.load(paper / "data/train")).audio(train.ids[0])[0]
     np.testing.assert_allclose(cr.load(paper / "exp/euclidean").enhance(samples, 16000), samples, atol=2e-3)

@@ -52,6 +52,7 @@ if stage 3 "restore"; then
   for x in $(conditions=$coded tests); do step enhance --device cpu "$exp/nmf" "$data/$x" "$exp/nmf/decode_$x"; done
   for x in $(conditions=$noisy tests); do
     step mask "$exp/mask" "$data/$x" "$exp/mask/decode_$x"
+    [[ -f $data/$x/utt2clean ]] || continue # recordings without their clean speech have no ideal mask
     step mask --oracle binary "$data/${x%%_*}" "$data/$x" "$exp/oracle_ibm/decode_$x"
     step mask --oracle ratio "$data/${x%%_*}" "$data/$x" "$exp/oracle_irm/decode_$x"
   done
@@ -59,7 +60,8 @@ fi
 
 if stage 4 "score and report"; then
   references=$([[ $sets != test ]] || echo "rev rev_8khz")
-  score_and_report paired paired_notrans euclidean mapping "nmf:$coded" {mask,oracle_ibm,oracle_irm}":$noisy" \
+  ideal=$([[ ! -f $data/test_rev_noise/utt2clean ]] || echo "$noisy")
+  score_and_report paired paired_notrans euclidean mapping "nmf:$coded" "mask:$noisy" oracle_{ibm,irm}":$ideal" \
     "input:$references"
 fi
 
