@@ -71,6 +71,12 @@ stage() { ((stage <= $1 && $1 <= stop_stage)) && echo "$0: stage $1: $2 (at $SEC
 # step NAME ARGUMENT...
 step() { "steps/$1.sh" "${common[@]}" "${@:2}"; }
 
+# each LIST NAME ARGUMENT...: a step for each word of LIST, which takes the place of @EACH@. $nj run at once, on one
+# core each: small networks gain little from more.
+each() {
+  tr ' ' '\n' <<<"$1" | xargs -P "$nj" -I @EACH@ "steps/$2.sh" "${common[@]}" --cmd "$cmd --num-threads 1" "${@:3}"
+}
+
 # remember N OPTION...: follows stage N. A run that starts later inherits these options, and cannot change them.
 remember() {
   local option before

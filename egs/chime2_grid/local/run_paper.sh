@@ -31,14 +31,13 @@ if stage 0 "damage the training sentences, once for each condition"; then
 fi
 
 if stage 1 "train the paper's systems"; then
-  for condition in $conditions; do
-    step train_paper --degraded "$data/train_$condition" --twin "$exp/twin" paired "$data/train" "$exp/paired/$condition"
-  done
-  for kind in euclidean nmf; do step train_paper --device cpu $kind "$data/train" "$exp/$kind"; done
+  each "$conditions" train_paper --degraded "$data/train_@EACH@" --twin "$exp/twin" \
+    paired "$data/train" "$exp/paired/@EACH@"
+  each "euclidean nmf" train_paper --device cpu @EACH@ "$data/train" "$exp/@EACH@"
 fi
 
 if stage 2 "train mask and mapping"; then
-  for kind in mask mapping; do step train --kind $kind "$data/train" "$data/train_mixed" "$exp/$kind"; done
+  each "mask mapping" train --kind @EACH@ "$data/train" "$data/train_mixed" "$exp/@EACH@"
 fi
 
 if stage 3 "restore"; then
