@@ -94,7 +94,7 @@ class RefinerLoss(nn.Module):
 
     def forward(self, batch: list[Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
         features, signals = (tensor.float() for tensor in batch)
-        for_units, for_input, kept = self.refiner.heads(features)
+        for_units, for_input, kept = (head.float() for head in self.refiner.heads(features))
         with torch.autocast("cpu", enabled=False):
             hop, half = self.framing.hop, (len(features) + 1) // 2
             units, damaged = (self._stft(signal[:, :-1], hop) for signal in signals[:2])

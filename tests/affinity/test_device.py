@@ -45,6 +45,18 @@ def test_a_loss_and_its_gradients_stay_on_the_device(name, monkeypatch):
     assert {parameter.grad.device.type for parameter in network.parameters()} == {DEVICE}
 
 
+@pytest.mark.parametrize("name", cases())
+def test_a_step_in_bfloat16_has_the_loss_of_one_in_float32(name, monkeypatch):
+    losses = []
+    for reduced in (False, True):  # a CPU without bfloat16 emulates it
+        monkeypatch.setattr("cr.affinity.training.has_bfloat16", lambda reduced=reduced: reduced)
+        torch.manual_seed(0)
+        kind, network, batch = cases()[name]
+        losses.append(kind(network, 1, 0.01, 0)._step(lambda rng, batch=batch: batch))
+    assert losses[1] != losses[0]
+    assert losses[1] == pytest.approx(losses[0], rel=0.02)
+
+
 @pytest.mark.skipif(DEVICE == "cuda", reason="there is a GPU")
 def test_a_missing_gpu_is_named():
     with pytest.raises(CrError, match="finds no GPU"):
