@@ -7,12 +7,13 @@ from cr.cli import _options as options
 
 @click.command()
 @click.option("--kind", type=click.Choice(["binary", "ratio"]), default="binary", show_default=True)
+@click.option("--reverberant", is_flag=True, help="NOISY holds the speech after a room, and CLEAN before it.")
 @options.feats_config
 @click.argument("noisy", type=options.PATH)
 @click.argument("clean", type=options.PATH)
 @click.argument("wspecifier")
-def command(kind: str, feats_config: Path | None, noisy: Path, clean: Path, wspecifier: str) -> None:
-    """Write the ideal mask of each NOISY utterance, given its CLEAN speech."""
+def command(kind: str, reverberant: bool, feats_config: Path | None, noisy: Path, clean: Path, wspecifier: str) -> None:
+    """Write the ideal mask of each NOISY utterance, given the CLEAN speech to which noise was added."""
     from cr.io.archive import ArchiveWriter
     from cr.io.datadir import DataDir
     from cr.pipeline.features import read_framing
@@ -20,4 +21,4 @@ def command(kind: str, feats_config: Path | None, noisy: Path, clean: Path, wspe
     from cr.pipeline.mixtures import Mixtures
 
     mixtures = Mixtures(DataDir.load(noisy), DataDir.load(clean))
-    write_ideal_masks(mixtures, kind, read_framing(feats_config), ArchiveWriter(wspecifier))
+    write_ideal_masks(mixtures, kind, reverberant, read_framing(feats_config), ArchiveWriter(wspecifier))

@@ -40,7 +40,7 @@ def _verdict(experiment: Experiment, system: str, raised: bool) -> str:
     }
     agreeing = sum((direction == "raises") == raised for direction in found.values())
     details = " and ".join(f"{direction} OVRL on {name}" for name, direction in found.items())
-    return f"{('does not hold', 'holds in part', 'holds')[agreeing]} here: {label(system)} {details}"
+    return f"That {('does not hold', 'holds in part', 'holds')[agreeing]} here: {label(system)} {details}"
 
 
 def has_versions(experiment: Experiment) -> bool:
@@ -69,8 +69,8 @@ def versions(experiment: Experiment, talker: str) -> list[str]:
         "Each figure is a change from the input. The paper's come from eight listeners and GRID's talker 3. "
         f"Ours come from models and talker {talker}, and are paired by utterance.",
         markdown_table(Table(header, findings, 2)),
-        f"- That resynthesis raises the quality of reverberant input {_verdict(experiment, PAIRED, True)}.\n"
-        f"- That NMF does not {_verdict(experiment, NMF, False)}.",
+        f"- In the paper, resynthesis raises the quality of reverberant input. {_verdict(experiment, PAIRED, True)}.\n"
+        f"- In the paper, NMF does not. {_verdict(experiment, NMF, False)}.",
     ]
 
 

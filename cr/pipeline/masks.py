@@ -33,14 +33,24 @@ def estimate_masks(system: System, data: DataDir, writer: ArchiveWriter) -> None
                 )
 
 
-def write_ideal_masks(mixtures: Mixtures, kind: str, framing: Framing, writer: ArchiveWriter) -> None:
-    """One (frames, bins) mask for each utterance. All that differs from the clean speech counts as noise."""
+def write_ideal_masks(
+    mixtures: Mixtures, kind: str, reverberant: bool, framing: Framing, writer: ArchiveWriter
+) -> None:
+    """One (frames, bins) mask for each utterance.
+
+    The noise is the mixture less the speech. A room turns the speech's phase, so that subtracting waveforms would find
+    noise everywhere: for `reverberant` mixtures, it is the power in excess of the speech's.
+    """
     with writer, Failures() as failures:
         for key in mixtures.noisy.ids:
             with failures.guard(key):
                 mixture, speech = mixtures.audio(key, framing.rate)
-                powers = (power(stft(part, framing)) for part in (speech, mixture - speech))
-                writer.write(key, IDEAL_MASKS[kind](*powers))
+                wanted = power(stft(speech, framing))
+                if reverberant:
+                    noise = np.maximum(power(stft(mixture, framing)) - wanted, 0)
+                else:
+                    noise = power(stft(mixture - speech, framing))
+                writer.write(key, IDEAL_MASKS[kind](wanted, noise))
 
 
 def apply_masks(data: DataDir, masks: str, framing: Framing, out: Path) -> None:

@@ -11,6 +11,7 @@ from cr.config import Config
 from cr.errors import CrError
 from cr.evaluate.signal_metrics import log_spectral_distance
 from cr.io.archive import ArchiveWriter, open_archive
+from cr.io.audio import write_audio
 from cr.io.datadir import DataDir
 from cr.io.datatools import validate
 from cr.io.options import load_options
@@ -112,6 +113,17 @@ def test_masks_are_archives_and_the_ideal_ones_help(bench, work):
         with ArchiveWriter(f"ark:{work}/bad.ark") as writer:
             writer.write(clean.ids[0], masks[clean.ids[0]][:cut])
         assert cause in bench.call("cr", "apply-masks", data, f"ark:{work}/bad.ark", work / "out", fails=True)
+
+
+@pytest.mark.parametrize("kind", ["binary", "ratio"])
+def test_an_ideal_mask_keeps_speech_whose_phase_a_room_has_turned(bench, kind, tmp_path):
+    speech = bench.speak(bench.codes[0])
+    for name, samples in (("clean", speech), ("room", -speech)):
+        write_audio(tmp_path / f"{name}_wav/a.wav", samples, 16000)
+        DataDir.load(tmp_path / f"{name}_wav").save(tmp_path / name)
+    folders = tmp_path / "clean", tmp_path / "room", tmp_path / "out"
+    bench.call("steps/mask.sh", "--oracle", kind, "--reverberant", "true", *folders)
+    np.testing.assert_allclose(DataDir.load(tmp_path / "out").audio("a")[0], -speech, atol=1e-3)
 
 
 def test_training_never_replaces_another_kind_of_model(bench, work):

@@ -52,8 +52,8 @@ if stage 3 "restore"; then
   for x in $(conditions=$noisy tests); do
     step mask "$exp/mask" "$data/$x" "$exp/mask/decode_$x"
     [[ -f $data/$x/utt2clean ]] || continue # recordings without their clean speech have no ideal mask
-    step mask --oracle binary "$data/${x%%_*}" "$data/$x" "$exp/oracle_ibm/decode_$x"
-    step mask --oracle ratio "$data/${x%%_*}" "$data/$x" "$exp/oracle_irm/decode_$x"
+    step mask --oracle binary --reverberant true "$data/${x%%_*}" "$data/$x" "$exp/oracle_ibm/decode_$x"
+    step mask --oracle ratio --reverberant true "$data/${x%%_*}" "$data/$x" "$exp/oracle_irm/decode_$x"
   done
 fi
 
