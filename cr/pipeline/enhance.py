@@ -32,7 +32,9 @@ def restored_path(out: Path, utterance: str) -> Path:
     return wav_path(out / "wav", utterance)
 
 
-def restore_utterance(system: System, stream: Stream, data: DataDir, utterance: str, out: Path) -> Outcome:
+def restore_utterance(
+    system: System, stream: Stream, data: DataDir, utterance: str, out: Path, labelled: bool = True
+) -> Outcome:
     """Write the audio at the input's rate or the model's, whichever is higher. An error is returned, not raised."""
     tracks, words, seconds = [Track(np.zeros(0, int), np.zeros(0), np.zeros(0))], [], 0.0
     try:
@@ -40,7 +42,7 @@ def restore_utterance(system: System, stream: Stream, data: DataDir, utterance: 
         with AudioWriter(out, max(rate, system.framing.rate)) as writer:
             for block in stream(pieces, rate, writer.rate):
                 writer.write(block.samples)
-                if block.track and isinstance(system, Restorer):
+                if labelled and block.track and isinstance(system, Restorer):
                     tracks.append(block.track)
                     spoken = timed_words(system.transcribe(block.track.path), system.framing)
                     words += [TimedWord(word, seconds + start, seconds + end) for word, start, end in spoken]
@@ -92,7 +94,8 @@ def enhance(system: System, source: Path, out: Path, processes: int = 1) -> None
     data = DataDir.load(source)
     if not source.is_dir():
         data.refuse_overwriting(out)
-        if isinstance(outcome := restore_utterance(system, system.stream, data, data.ids[0], out), CrError):
+        outcome = restore_utterance(system, system.stream, data, data.ids[0], out, labelled=False)
+        if isinstance(outcome, CrError):
             raise outcome
         return
 
