@@ -112,11 +112,12 @@ class Graph:
         initial, final = self.edges(edge_penalty)
         scores[0] += initial
         (exit_from, exit_weights, exit_bounds), (entry_from, entry_weights, entry_bounds) = self.exits, self.entries
-        exit_bounds, entry_bounds = exit_bounds[:-1], entry_bounds[:-1]
-        slots, larger, largest = self.slots, np.maximum, np.maximum.reduceat  # Arcs.best inlined: calls cost most here
+        exit_bounds, entry_to = exit_bounds[:-1], np.repeat(self.slots, np.diff(entry_bounds))
+        slots, larger = self.slots, np.maximum  # Arcs.best is inlined: calls cost most here
         for row, stay, move, ahead in zip(scores, scores[:, 1:], scores[:, :-1], scores[1:, 1:], strict=False):
-            nodes = largest(row[exit_from] + exit_weights, exit_bounds)
-            row[slots] = largest(nodes[entry_from] + entry_weights, entry_bounds)
+            nodes = larger.reduceat(row[exit_from] + exit_weights, exit_bounds)
+            row[slots] = -np.inf
+            larger.at(row, entry_to, nodes[entry_from] + entry_weights)  # faster than reduceat on many short groups
             ahead += larger(stay, move)
         ends = scores[-1] + final
         if ends.max() == -np.inf:
