@@ -14,7 +14,7 @@ import scipy.special
 from cr.errors import CrError
 from cr.io.atomic import atomic_file
 
-VERSION = 2  # version 1 had no `columns`, and is read as well
+VERSION = 3  # version 1 had no `columns`, and 2 nothing on alignment or on what an interval is over; both are read
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,10 @@ class Utterance:
 
     `weights` holds the number of words or characters behind an error rate. `packs` names, for a score that several
     utterances got together, the first of them.
+
+    `delay_ms` is how much later the speech came than in the reference, and `excess_ms` how much longer the audio was.
+    Either may be negative, and both were corrected before the two were compared. They are None where there was no
+    comparison; if that is because the two could not be aligned, `unaligned` says why.
     """
 
     reference: str
@@ -41,16 +45,25 @@ class Utterance:
     scores: dict[str, float | None] = field(default_factory=dict)
     weights: dict[str, int] = field(default_factory=dict)
     packs: dict[str, str] = field(default_factory=dict)
+    delay_ms: float | None = None
+    excess_ms: float | None = None
+    unaligned: str | None = None
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The 95% interval is `mean` plus or minus `margin`. `count` utterances have a value, and `missing` do not."""
+    """The 95% interval is `mean` plus or minus `margin`. `count` utterances have a value, and `missing` do not.
+
+    The interval rests on `observations` independent values, which are fewer than `count` if utterances were scored
+    together. `over` says so in words, such as "6 utterances" or "2 groups of joined utterances".
+    """
 
     mean: float | None
     margin: float | None
     count: int
     missing: int
+    observations: int = 0
+    over: str = "0 utterances"
 
 
 def estimate(utterances: dict[str, Utterance], metric: str) -> Estimate:
@@ -64,10 +77,12 @@ def estimate(utterances: dict[str, Utterance], metric: str) -> Estimate:
     _, packs = np.unique([row.packs.get(metric, key) for key, row in rows.items()], return_inverse=True)
     mean = float(np.average(values, weights=weights))
     residuals = np.bincount(packs, weights * (values - mean)) / weights.sum()
-    if (n := len(residuals)) == 1:
-        return Estimate(mean, None, len(rows), missing)
-    error = np.sqrt(n / (n - 1) * np.sum(residuals**2))
-    return Estimate(mean, float(scipy.special.stdtrit(n - 1, 0.975) * error), len(rows), missing)
+    n, margin = len(residuals), None
+    if n > 1:
+        margin = float(scipy.special.stdtrit(n - 1, 0.975) * np.sqrt(n / (n - 1) * np.sum(residuals**2)))
+    plural = "s" * (n > 1)
+    over = f"{n} utterance{plural}" if n == len(rows) else f"{n} group{plural} of joined utterances"
+    return Estimate(mean, margin, len(rows), missing, n, over)
 
 
 def describe_hardware() -> str:
@@ -121,16 +136,18 @@ class Scores:
 
     @classmethod
     def load(cls, path: Path) -> "Scores":
-        def means(stored: dict[str, dict]) -> dict[str, Estimate]:
-            return {metric: Estimate(**fields) for metric, fields in stored.items()}
+        def means(stored: dict[str, dict], rows: dict[str, Utterance]) -> dict[str, Estimate]:
+            """What an older version did not store comes from the utterances."""
+            return {metric: replace(estimate(rows, metric), **fields) for metric, fields in stored.items()}
 
         try:
             stored = json.loads(path.read_bytes())
-            if (version := stored.pop("version")) not in (1, VERSION):
+            if (version := stored.pop("version")) not in range(1, VERSION + 1):
                 raise CrError(f"{path}: has format version {version}, not {VERSION}; score again")
-            stored["mean"] = means(stored["mean"])
-            stored["by_snr"] = {snr: means(group) for snr, group in stored["by_snr"].items()}
-            stored["utterances"] = {key: Utterance(**row) for key, row in stored["utterances"].items()}
+            stored["utterances"] = rows = {key: Utterance(**row) for key, row in stored["utterances"].items()}
+            groups = {str(snr): group for snr, group in group_by_snr(rows).items()}
+            stored["mean"] = means(stored["mean"], rows)
+            stored["by_snr"] = {snr: means(group, groups.get(snr, {})) for snr, group in stored["by_snr"].items()}
             stored["columns"] = {name: Column(**column) for name, column in stored.get("columns", {}).items()}
             return cls(**stored)
         except (ValueError, KeyError, TypeError, AttributeError) as error:

@@ -62,7 +62,8 @@ def rows(values):
 def test_the_interval_is_students_and_skips_what_is_missing():
     values = [1.0, 2.5, 4.0, 3.0]
     low, high = scipy.stats.ttest_1samp(values, 0).confidence_interval()
-    assert estimate(rows([*values, None]), "m") == Estimate(2.625, pytest.approx((high - low) / 2), 4, 1)
+    margin = pytest.approx((high - low) / 2)
+    assert estimate(rows([*values, None]), "m") == Estimate(2.625, margin, 4, 1, 4, "4 utterances")
     assert estimate(rows([None]), "m") == Estimate(None, None, 0, 1)
 
 
@@ -71,6 +72,7 @@ def test_a_pack_is_one_observation():
     for key, row in packed.items():
         row.packs["m"] = str(int(key) // 2)
     assert estimate(packed, "m").margin == pytest.approx(estimate(rows([1.0, 2.0, 4.0]), "m").margin)
+    assert estimate(packed, "m").over == "3 groups of joined utterances"
 
 
 def test_error_rates_are_pooled_over_words():

@@ -146,12 +146,18 @@ def test_only_scores_are_replaced(score):
     assert [score("clean out.json --reference clean --metrics lsd").exit_code for _ in range(2)] == [0, 0]
 
 
-def test_scores_of_version_1_are_read(score):
-    score("clean out.json --reference clean --metrics lsd")
-    stored = json.loads(Path("out.json").read_text()) | {"version": 1}
-    del stored["columns"]
-    Path("old.json").write_text(json.dumps(stored))
-    assert Scores.load(Path("old.json")) == Scores.load(Path("out.json"))
+def test_scores_of_version_1_are_read_whole(tmp_path):
+    path = Path(__file__).parent / "format1/scores.json"
+    scores = Scores.load(path)
+    scores.save(tmp_path / "new.json")
+
+    def holds(new, old):
+        return all(holds(new[key], old[key]) for key in old) if isinstance(old, dict) else new == old
+
+    assert holds(json.loads((tmp_path / "new.json").read_text()) | {"version": 1}, json.loads(path.read_text()))
+    assert (scores.mean["pesq"].over, scores.mean["ovrl"].over) == ("3 utterances", "2 groups of joined utterances")
+    assert scores.by_snr["0"]["ovrl"].over == "1 group of joined utterances"
+    assert Scores.load(tmp_path / "new.json") == scores
 
 
 def test_the_step_pairs_equal_ids_and_warns_of_a_set_that_has_no_reference(score):
