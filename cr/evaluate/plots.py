@@ -1,4 +1,4 @@
-"""The report's pictures, as PNG bytes."""
+"""The report's pictures, as the bytes of PNG files unless a docstring says otherwise."""
 
 import io
 
@@ -14,11 +14,12 @@ RANGE_DB = 70
 OVERVIEW_ROWS = 160
 MARGIN_UNITS = 6
 PATH_COLOUR = "#e8340c"
+PATH_SIZE, PATH_DPI = (4.2, 3.2), 130  # inches
 
 
-def png(figure: Figure) -> bytes:
+def png(figure: Figure, dpi: int = 100) -> bytes:
     stream = io.BytesIO()
-    figure.savefig(stream, format="png", dpi=100)
+    figure.savefig(stream, format="png", dpi=dpi)
     return stream.getvalue()
 
 
@@ -33,9 +34,11 @@ def _draw_spectrogram(axes: Axes, samples: np.ndarray, rate: int) -> None:
 
 
 def spectrogram(samples: np.ndarray, rate: int) -> bytes:
-    figure = Figure((3.8, 2.2))
-    _draw_spectrogram(figure.add_axes((0.12, 0.2, 0.86, 0.76), xlabel="time (s)", ylabel="kHz"), samples, rate)
-    return png(figure)
+    """A JPEG, since a page holds many and a PNG of noise is several times as large."""
+    figure, stream = Figure((3.8, 2.2)), io.BytesIO()
+    _draw_spectrogram(figure.add_axes((0.14, 0.2, 0.84, 0.76), xlabel="time (s)", ylabel="kHz"), samples, rate)
+    figure.savefig(stream, format="jpeg", dpi=100, pil_kwargs={"quality": 80})
+    return stream.getvalue()
 
 
 def spectrogram_grid(rows: list[list[tuple[str, np.ndarray]]], rate: int) -> bytes:
@@ -75,8 +78,11 @@ def _draw_path(axes: Axes, path: np.ndarray, heights: np.ndarray) -> None:
     axes.plot(frames[starts], heights[starts], "o", color=PATH_COLOUR, markersize=2.5)
 
 
-def path_over_affinities(scores: np.ndarray, units: np.ndarray, path: np.ndarray) -> bytes:
-    """The (frames,) path over the (frames, K) scores of `units`, across the whole dictionary and close up."""
+def path_over_affinities(scores: np.ndarray, units: np.ndarray, path: np.ndarray) -> tuple[bytes, bytes]:
+    """The (frames,) path over the (frames, K) scores of `units`, across the whole dictionary and close up.
+
+    These are two pictures, each narrow enough to be read on a phone.
+    """
     scores = np.where(np.isfinite(scores) & (units >= 0), scores, np.nan)
     scores -= np.fmax.reduce(scores, axis=1, keepdims=True)
     units = units.astype(np.int64).clip(0)
@@ -88,14 +94,14 @@ def path_over_affinities(scores: np.ndarray, units: np.ndarray, path: np.ndarray
     overview = pool_affinities(scores, units * height // size, height)
     close_up = pool_affinities(scores, row_of[units], max(len(near), 1))
 
-    figure = Figure((11.5, 3.6))
-    left, right = figure.subplots(1, 2, gridspec_kw={"left": 0.08, "right": 1, "bottom": 0.14, "top": 0.92})
     colours, lowest = colormaps["Blues"].with_extremes(bad="white"), min(np.nanpercentile(overview, 2), -1e-6)
+    whole, close = Figure(PATH_SIZE), Figure(PATH_SIZE)
+    left, right = whole.add_axes((0.2, 0.15, 0.78, 0.75)), close.add_axes((0.07, 0.15, 0.68, 0.75))
     for axes, image, top, heights in ((left, overview, size, path), (right, close_up, len(close_up), row_of[path])):
         extent = (-0.5, len(path) - 0.5, -0.5, top - 0.5)
         shown = axes.imshow(image, colours, origin="lower", aspect="auto", extent=extent, vmin=lowest, vmax=0)
         _draw_path(axes, path, heights)
     left.set(title="The whole dictionary", xlabel="input frame", ylabel="unit")
-    right.set(title="Close up", xlabel="input frame", ylabel="units near the path, in order of use", yticks=[])
-    figure.colorbar(shown, ax=[left, right], pad=0.015, fraction=0.09, label="affinity less the frame's best")
-    return png(figure)
+    right.set(title="Close up", xlabel="input frame", ylabel="nearby units, in order of use", yticks=[])
+    close.colorbar(shown, close.add_axes((0.77, 0.15, 0.03, 0.75)), label="affinity less the frame's best")
+    return png(whole, PATH_DPI), png(close, PATH_DPI)
