@@ -15,9 +15,9 @@ def examples(kinds):
     """Copy n is clean sentence n, louder by a gain. Labels are the frames' indices, modulo 7."""
     clean = np.random.default_rng(0).normal(10, 2, (len(kinds) * LENGTH, BANDS)).astype(np.float32)
     copies = [(n * LENGTH, LENGTH, n * LENGTH, 1.5, kind, kind, 1, n == 0) for n, kind in enumerate(kinds)]
-    level, index = np.full(len(clean), 12, np.float32), np.arange(len(clean))
-    pitch = (100 + index).astype(np.float32)
-    return Examples(clean + 1.5, level, clean, level, pitch, index % 7, np.array(copies, COPY), np.ones(BANDS))
+    level = np.full(len(clean), 12, np.float32)
+    clean[:, 0] = 10 + np.arange(len(clean)) / 100  # tells each frame's place
+    return Examples(clean + 1.5, level, clean, level, np.array(copies, COPY), np.ones(BANDS))
 
 
 def trainer(steps, rate=0.01):
@@ -28,9 +28,10 @@ def trainer(steps, rate=0.01):
 def test_crops_stay_aligned_across_cuts_and_leave_out_what_is_held_out():
     batch = Sampler(examples([DAMAGED] * 4), 30, 24).draw(np.random.default_rng(0))
     np.testing.assert_allclose(batch.inputs, batch.target, atol=1e-4)
-    np.testing.assert_array_equal((batch.pitch - 100) % 7, batch.label)
-    assert (np.diff(batch.pitch) != 1).any()
-    assert batch.pitch.min() >= 100 + LENGTH
+    assert not np.allclose(np.diff(batch.target[..., 0]), 0.01, atol=1e-3)  # some crops go on elsewhere
+    marked = examples([DAMAGED] * 4)
+    marked.clean[:LENGTH] = np.nan
+    assert np.isfinite(Sampler(marked, 30, 24).draw(np.random.default_rng(0)).target).all()
 
 
 def test_fresh_noise_changes_the_input_and_its_kind():

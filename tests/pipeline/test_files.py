@@ -93,7 +93,7 @@ def test_a_long_recording_is_damaged_in_pieces_that_stay_aligned(vowels, tmp_pat
     config, data = CopyOptions(speeds="0.96", copies=1, mixture=str(mixture)), DataDir.load(vowels / "train")
     write_audio(tmp_path / "in/long.wav", np.concatenate([data.audio(key)[0] for key in data.ids] * 3), 16000)
     degrade_for_training(tmp_path / "in", tmp_path / "mixed", config, None, None)
-    examples = load_examples(DataDir.load(tmp_path / "in"), DataDir.load(tmp_path / "mixed"), {}, config, tmp_path)
+    examples = load_examples(DataDir.load(tmp_path / "in"), DataDir.load(tmp_path / "mixed"), config, tmp_path)
     assert len(examples.copies) > 20
     for start, length, clean_start, *_ in examples.copies.tolist():
         own, partner = examples.inputs[start:][1 : length - 1], examples.clean[clean_start:][1 : length - 1]

@@ -16,13 +16,10 @@ RECUT = 0.5  # the chance that a crop goes on in another sentence, so that sente
 
 
 class Batch(NamedTuple):
-    """(crops, frames, bands) relative log-mel, then (crops, frames) arrays."""
+    """(crops, frames, bands) relative log-mel, then the (crops, frames) kinds."""
 
     inputs: np.ndarray
-    clean: np.ndarray  # relative to its own level
-    target: np.ndarray  # the same speech relative to the input's level
-    pitch: np.ndarray  # Hz, 0 if unvoiced
-    label: np.ndarray  # -1 if unknown
+    target: np.ndarray  # the clean speech, relative to the input's level
     kind: np.ndarray
 
 
@@ -34,8 +31,6 @@ class Examples:
     level: np.ndarray  # (frames,)
     clean: np.ndarray  # (clean frames, bands) log-mel
     clean_level: np.ndarray  # (clean frames,)
-    pitch: np.ndarray  # (clean frames,)
-    label: np.ndarray  # (clean frames,)
     copies: np.ndarray  # records: start, length, clean_start, gain (log power), kind, condition, weight, held_out
     bins_per_band: np.ndarray  # (bands,)
 
@@ -101,11 +96,4 @@ class Sampler:
         clean, present = examples.clean[clean_rows].astype(np.float32), kind < ABSENT
         target = relative(clean, (level + shift - copies["gain"])[..., None])
         target[~present] = NO_SPEECH
-        return Batch(
-            relative(inputs, shift[..., None]),
-            relative(clean, examples.clean_level[clean_rows][..., None]),
-            target,
-            examples.pitch[clean_rows] * present,
-            np.where(present, examples.label[clean_rows], -1).astype(np.int64),
-            kind,
-        )
+        return Batch(relative(inputs, shift[..., None]), target, kind)

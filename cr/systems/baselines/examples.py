@@ -1,7 +1,6 @@
 """Training examples from a clean data directory and its damaged copies, spooled to disk."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +9,13 @@ from cr.degrade.registry import KINDS
 from cr.degrade.sources import RECORDED
 from cr.dsp.features import features_of, mel_filters
 from cr.dsp.level import running_level
-from cr.dsp.pitch import track_pitch
 from cr.dsp.resample import change_speed
 from cr.errors import CrError
 from cr.io.datadir import DataDir
 from cr.io.progress import progress
 from cr.io.spool import Spool
 from cr.systems.baselines.batches import ABSENT, Examples
-from cr.systems.labelling import feature_reader, frame_labels, stretch
+from cr.systems.labelling import feature_reader
 from cr.systems.options import SystemOptions
 
 HELD_OUT_EVERY = 50  # one clean utterance in so many gives the devel figures
@@ -42,28 +40,21 @@ def copies_of(mixed: DataDir) -> dict[str, list[dict[str, str]]]:
     return copies
 
 
-def load_examples(
-    clean: DataDir, mixed: DataDir, labels: Mapping[str, np.ndarray], config: SystemOptions, scratch: Path
-) -> Examples:
+def load_examples(clean: DataDir, mixed: DataDir, config: SystemOptions, scratch: Path) -> Examples:
     framing, features = config.framing, feature_reader(mixed, config)
-    kinds = (np.float16, np.float32, np.float16, np.float32, np.float32, np.int32)
-    spools = inputs, level, clean_mel, clean_level, pitch, label = [Spool(scratch, kind) for kind in kinds]
+    spools = inputs, level, clean_mel, clean_level = [Spool(scratch, kind) for kind in (np.float16, np.float32) * 2]
     records: list[tuple] = []
     conditions = {RECORDED: 0}
     for index, (utterance, copies) in enumerate(progress(copies_of(mixed).items(), "examples")):
-        samples = clean.audio(utterance, framing.rate)[0]
-        hertz = track_pitch(samples, framing)
-        own_labels, starts = frame_labels(labels, utterance, len(hertz)), {}
+        samples, starts = clean.audio(utterance, framing.rate)[0], {}
         for copy in copies:
             speed, damaged = float(copy["speed"]), features(copy["id"])
-            if len(damaged) < 2 or not len(hertz):
+            if len(damaged) < 2 or not framing.count(len(samples)):
                 continue
             if speed not in starts:
                 mel = features_of(change_speed(samples, speed), config)
                 starts[speed] = clean_mel.append(mel), len(mel)
                 clean_level.append(running_level(mel, framing)[:, 0])
-                pitch.append(stretch(hertz, len(mel)) * speed)
-                label.append(stretch(own_labels, len(mel)))
             first = round(int(copy["start"] or 0) / framing.hop)
             if (spare := starts[speed][1] - first - len(damaged)) < 0 or (spare and not copy["start"]):
                 raise CrError(f"{mixed.path}: {copy['id']} is not as long as {utterance} in {clean.path}")
@@ -77,5 +68,5 @@ def load_examples(
     table = np.array(records, COPY)
     if (recorded := table["condition"] == 0).any():  # real recordings make up at least half of the batches
         table["weight"][recorded] = max(1, (~recorded).sum() / recorded.sum())
-    a, b, c, d, e, f = (spool.array() for spool in spools)
-    return Examples(a, b, c, d, e, f, table, mel_filters(config).sum(0) + 1e-3)
+    a, b, c, d = (spool.array() for spool in spools)
+    return Examples(a, b, c, d, table, mel_filters(config).sum(0) + 1e-3)

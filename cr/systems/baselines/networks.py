@@ -58,5 +58,4 @@ class BaselineLoss(nn.Module):
         self.network = network
 
     def forward(self, batch: list[Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
-        inputs, _, target, _, _, kind = batch
-        return self.network.loss(inputs, target, kind), {}
+        return self.network.loss(*batch), {}

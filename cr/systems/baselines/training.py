@@ -19,7 +19,7 @@ def train_network(
     kind: str, clean: DataDir, mixed: DataDir, model_dir: Path, config: NetworkOptions, device: str
 ) -> bytes:
     """Returns it as ONNX."""
-    examples = load_examples(clean, mixed, {}, config, model_dir)
+    examples = load_examples(clean, mixed, config, model_dir)
     torch.manual_seed(config.seed)
     network = (Mask if kind == "mask" else Mapping)(torch.from_numpy(examples.mean()), config.channels)
     fit_examples(BaselineLoss(network), examples, config, model_dir, device)
