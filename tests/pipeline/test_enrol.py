@@ -142,3 +142,12 @@ def test_a_large_file_is_read_once_and_again_when_it_has_changed(speech, copy, r
 def test_noisy_speech_that_is_given_as_clean_gets_a_warning(speech, run, caplog, tmp_path, name, warns):
     run("enrol", speech / name / "dir-nomore.wav", tmp_path / "model")
     assert ("seems noisy" in caplog.text) == warns
+
+
+def test_a_folder_that_was_enrolled_from_an_earlier_base_is_enrolled_again(speech, tuned, run, tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("cr.systems.twin.enrol.BASE", tuned)
+        run("enrol", speech / "test/dir-nomore.wav", tmp_path)
+    assert cr.load(tmp_path).part.fingerprint == cr.load(tuned).part.fingerprint
+    run("enrol", speech / "test/tt-weasels.wav", tmp_path)
+    assert cr.load(tmp_path).part.fingerprint == cr.load().part.fingerprint

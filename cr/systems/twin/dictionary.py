@@ -91,10 +91,12 @@ class _Cutter:
         return Cut(versions, hashlib.sha256(original.tobytes()).hexdigest()[:16])
 
 
-def build_dictionary(clean: DataDir, model_dir: Path, alignment: Path | None = None, add: bool = False) -> None:
+def build_dictionary(
+    clean: DataDir, model_dir: Path, alignment: Path | None = None, add: bool = False, enrolled: bool = False
+) -> None:
     """`alignment` is the one that the network trained on. `add` keeps the present units, and repeats none.
 
-    The caller holds the model's lock.
+    `enrolled` notes that the networks are a copy of the shipped base's. The caller holds the model's lock.
     """
     network = open_twin(model_dir)
     labels = dict(open_archive(alignment / "ali.ark")) if alignment else {}
@@ -104,9 +106,13 @@ def build_dictionary(clean: DataDir, model_dir: Path, alignment: Path | None = N
             raise CrError(f"{alignment}: is not the alignment that {model_dir} trained on; train it again")
     spools = {name: Spool(model_dir, kind) for name, kind in TYPES.items()}
     facts: dict[str, Any] = {"network": network.fingerprint, "recordings": [], "audio": []}
+    if enrolled:
+        facts["enrolled"] = network.fingerprint
     if add:
         present = open_part(model_dir, DICTIONARY, network)
-        facts |= {name: present.facts[name] for name in (*facts, "voices", "familiarity") if name in present.facts}
+        facts |= {
+            name: present.facts[name] for name in (*facts, "voices", "familiarity", "enrolled") if name in present.facts
+        }
         for name, spool in spools.items():
             spool.append(present.array(name))
     recordings, known, talkers, repeated = facts["recordings"], set(facts["audio"]), talkers_of(clean), 0
