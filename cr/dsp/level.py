@@ -1,5 +1,7 @@
 """The running level that makes features independent of loudness."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from cr.dsp.framing import Framing
@@ -13,14 +15,20 @@ def rms(samples: np.ndarray) -> float:
     return float(np.sqrt(np.square(samples, dtype=np.float64).sum() / max(len(samples), 1))) + 1e-12
 
 
+@lru_cache(64)
+def _taper(reach: int, frames: int) -> tuple[np.ndarray, np.ndarray]:
+    """A Hann window, and (frames,) how much of it lies within the recording."""
+    taper = np.hanning(2 * reach + 1)
+    return taper, np.convolve(np.ones(frames), taper)[reach:-reach]
+
+
 def smooth(values: np.ndarray, seconds: float, framing: Framing) -> np.ndarray:
     """(frames,) or (frames, columns): the mean under a Hann window of that length, which shrinks at the ends."""
     if values.ndim == 2:
         return np.column_stack([smooth(column, seconds, framing) for column in values.T])
     reach = max(1, round(seconds * framing.rate / framing.hop / 2))
-    taper = np.hanning(2 * reach + 1)
-    total, weight = (np.convolve(v, taper)[reach:-reach] for v in (values, np.ones(len(values))))
-    return (total / weight).astype(np.float32)
+    taper, weight = _taper(reach, len(values))
+    return (np.convolve(values, taper)[reach:-reach] / weight).astype(np.float32)
 
 
 def running_level(log_mel: np.ndarray, framing: Framing) -> np.ndarray:

@@ -51,6 +51,11 @@ def content():
 
 
 @pytest.fixture(scope="session")
+def speak():
+    return VOWELS["speak"]
+
+
+@pytest.fixture(scope="session")
 def vowels(tmp_path_factory, run):
     """A made-up language, in the data directories `train`, `test` and `noisy`."""
     folder = tmp_path_factory.mktemp("vowels")

@@ -45,6 +45,16 @@ def test_the_path_gives_words_pitch_talker_and_confidence(work, restored):
     assert all(0 < float(value) <= 1 for value in read_table(restored / "utt2confidence").values())
 
 
+def test_a_word_outside_the_vocabulary_is_not_rebuilt_as_one_inside(model, speak):
+    rng, believed = np.random.default_rng(0), {}
+    for middle in ("eo", "oaiao"):
+        samples, times = speak(["sa", middle, "use"], rng)
+        trust = model.shortlist(model.sides.analyse(samples + rng.normal(0, 0.02, len(samples)).astype("f"))).trust
+        believed[middle] = np.mean(trust[round(times[1].start * 62.5) : round(times[1].end * 62.5)] > 0)
+    assert believed["eo"] > 0.8
+    assert believed["oaiao"] < 0.5
+
+
 def test_python_gives_the_audio_of_the_program(work, restored, model, signals):
     for damaged, written in zip(signals(work / "noisy"), signals(restored), strict=True):
         np.testing.assert_allclose(model.enhance(damaged, 16000), written, atol=1e-4)

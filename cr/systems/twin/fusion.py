@@ -33,6 +33,10 @@ def _regions(options: FbankOptions) -> np.ndarray:
     return (weights / np.maximum(weights.sum(0), 1e-3)).astype(np.float32)
 
 
+def log_magnitude(spectra: np.ndarray) -> np.ndarray:
+    return 0.5 * np.log(power(spectra) + np.float32(QUIET))
+
+
 def refiner_width(options: FbankOptions) -> int:
     return 5 * options.num_mel_bins + 3 * REGIONS
 
@@ -65,8 +69,7 @@ def corrected(
     filtered: np.ndarray, units: np.ndarray, advice: Advice, extent: np.ndarray, options: FbankOptions
 ) -> tuple[np.ndarray, np.ndarray]:
     """Both (frames, bins) spectra under their corrections. The filtered input's goes only to the (frames,) `extent`."""
-    ours, theirs = (0.5 * np.log(power(spectra) + np.float32(QUIET)) for spectra in (filtered, units))
-    filter_gain, unit_gain = corrections(ours, theirs, advice, band_spread(options))
+    filter_gain, unit_gain = corrections(log_magnitude(filtered), log_magnitude(units), advice, band_spread(options))
     return filtered * np.exp(extent[:, None] * filter_gain), units * np.exp(unit_gain)
 
 

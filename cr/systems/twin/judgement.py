@@ -6,8 +6,8 @@ from cr.dsp.features import mel_filters
 from cr.dsp.level import smooth
 from cr.dsp.stft import power
 from cr.synthesis.decisions import decide
+from cr.systems.twin.evidence import Evidence
 from cr.systems.twin.options import TwinOptions
-from cr.systems.twin.sides import Analysis
 
 VOICE_SPAN = 2.0  # seconds over which a voice is judged
 VOICE_MARGIN = 0.075  # how far under the talker's usual `familiarity` a stranger's begins
@@ -19,86 +19,74 @@ CONFIDENCE = (6.0, -3.0, -0.5)  # its log odds: a constant, a weight on `uncerta
 
 
 def _ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
-    return np.clip((values - low) / (high - low), 0, 1)
+    return ((values - low) / (high - low)).clip(0, 1)
 
 
-def _where_spoken(values: np.ndarray, analysis: Analysis, seconds: float, options: TwinOptions) -> np.ndarray:
-    """The running mean of (frames,) values, weighted towards the frames that hold speech."""
-    weights = analysis.activity
-    return smooth(weights * values, seconds, options.framing) / smooth(weights, seconds, options.framing)
-
-
-def uncertainty(analysis: Analysis, seconds: float, options: TwinOptions) -> np.ndarray:
-    """(frames,) the error in nats that the predicted speech is expected to have, where and when it is loud."""
-    weights = np.exp(0.25 * analysis.mel)
-    return _where_spoken((weights * analysis.doubt).sum(1) / weights.sum(1), analysis, seconds, options)
-
-
-def masking(analysis: Analysis, seconds: float, options: TwinOptions) -> np.ndarray:
-    """(frames,) the nats by which the input's bands lie above those of the predicted speech, on average."""
-    heard = np.log(power(analysis.heard.spectra) @ mel_filters(options) + np.float32(1e-5))
-    weights = np.exp(0.15 * analysis.mel)
-    excess = (weights * np.maximum(heard - analysis.mel, 0)).sum(1) / weights.sum(1)
-    return _where_spoken(excess, analysis, seconds, options)
-
-
-def familiarity(analysis: Analysis, likeness: np.ndarray, voices: np.ndarray, options: TwinOptions) -> np.ndarray:
+def familiarity(evidence: Evidence, likeness: np.ndarray, voices: np.ndarray) -> np.ndarray:
     """(frames,) how like the enrolled talkers the speech is, by its best units and by its voice.
 
     `likeness` is the cosine of each frame's best key, and `voices` is (talkers, size). Damage lowers both, so the
     network's uncertainty makes up for it.
     """
-    voice = smooth(analysis.activity[:, None] * analysis.voice, VOICE_SPAN, options.framing)
+    voice = smooth(evidence.analysis.activity[:, None] * evidence.analysis.voice, VOICE_SPAN, evidence.framing)
     cosine = (voice @ voices.T / np.linalg.norm(voices, axis=1)).max(1) / (np.linalg.norm(voice, axis=1) + 1e-9)
-    fit = _where_spoken(likeness, analysis, VOICE_SPAN, options)
-    return fit + 0.25 * cosine + 0.22 * uncertainty(analysis, VOICE_SPAN, options)
+    fit = evidence.where_spoken(likeness, VOICE_SPAN)
+    return fit + 0.25 * cosine + 0.22 * evidence.uncertainty(VOICE_SPAN)
 
 
-def known_voice(analysis: Analysis, excess: np.ndarray, trust: np.ndarray, options: TwinOptions) -> np.ndarray:
+def known_voice(evidence: Evidence, excess: np.ndarray, trust: np.ndarray) -> np.ndarray:
     """(frames,) bool, from the `familiarity` less its usual value, and the trust in the decoded words.
 
     A network is only ever sure of its own talker's words. Pauses go with the speech on one side.
     """
-    sure = _ramp(_where_spoken(trust, analysis, VOICE_SPAN, options), 0.5, 0.7)
+    sure = _ramp(evidence.where_spoken(trust, VOICE_SPAN), 0.65, 0.9)
     support = np.clip(20 * (excess + VOICE_MARGIN + 0.12 * sure), -1, 1)
-    return decide(support * np.minimum(analysis.activity, 1), options.framing)
+    return decide(support * np.minimum(evidence.analysis.activity, 1), evidence.framing)
 
 
-def undamaged(analysis: Analysis, options: TwinOptions) -> np.ndarray:
+def undamaged(evidence: Evidence) -> np.ndarray:
     """(frames,) bool."""
+    analysis = evidence.analysis
     if analysis.clean.max() <= CLEAN:
         return np.zeros(len(analysis.clean), bool)
-    masked = np.maximum(masking(analysis, 2, options) - 0.22, 0)
-    return decide(analysis.clean[:, 0] - CLEAN - 5 * masked, options.framing)
+    masked = np.maximum(evidence.masking(2) - 0.22, 0)
+    return decide(analysis.clean[:, 0] - CLEAN - 5 * masked, evidence.framing)
 
 
-def smeared(analysis: Analysis, options: TwinOptions) -> np.ndarray:
+def smeared(evidence: Evidence) -> np.ndarray:
     """(frames,) bool: where voiced speech gets new phases.
 
     Those always sound cleaner in a room, but they cost words where the input's own still tell something. So at the
     default polish they are for speech that is unsure without being masked, as after a room and a lossy codec.
     """
+    analysis = evidence.analysis
     if analysis.room.max() <= 0:
         return np.zeros(len(analysis.room), bool)
-    lost = uncertainty(analysis, 3, options) - 0.45 * masking(analysis, 3, options)
-    least = np.interp(options.polish, [0, 0.25, 0.5, 1], [1.4, 0.92, 0.4, -2])
-    return decide(np.minimum(analysis.room[:, 0], 8 * (lost - least)), options.framing)
+    lost = evidence.uncertainty(3) - 0.45 * evidence.masking(3)
+    least = np.interp(evidence.options.polish, [0, 0.25, 0.5, 1], [1.4, 0.92, 0.4, -2])
+    return decide(np.minimum(analysis.room[:, 0], 8 * (lost - least)), evidence.framing)
 
 
-def correctable(analysis: Analysis, options: TwinOptions) -> np.ndarray:
+def correctable(evidence: Evidence, smeared: np.ndarray) -> np.ndarray:
     """(frames,) from 0 to 1: how far to correct the filtered input. In noise, a correction also raises the noise."""
-    return np.maximum(1 - _ramp(masking(analysis, 2, options), 0.12, 0.25), smeared(analysis, options))
+    return np.maximum(1 - _ramp(evidence.masking(2), 0.12, 0.25), smeared)
 
 
-def unit_bias(analysis: Analysis, trust: np.ndarray, options: TwinOptions) -> np.ndarray:
+def unit_bias(evidence: Evidence, trust: np.ndarray) -> np.ndarray:
     """(frames,) what is added to the units' merit.
 
     Units sound cleaner than their errors suggest, but wrong ones say other words. So they are favoured where the
     (frames,) `trust` in the decoded words is high, and otherwise only as far as the polish asks.
     """
-    sure = _ramp(_where_spoken(trust, analysis, 0.8, options), 0.45, 0.7)
-    most = np.interp(uncertainty(analysis, 1.5, options), [0.58, 0.66, 0.8], [0.2, 0.6, 1.6])  # grows with the damage
-    return np.maximum(np.interp(options.polish, [0, 0.25, 0.5, 1], [-0.15, -0.08, 0, 0.45]), most * sure - 0.15)
+    usual = np.interp(evidence.options.polish, [0, 0.25, 0.5, 1], [-0.15, -0.08, 0, 0.45])
+    if not (believed := trust > 0).any():
+        return np.full(len(trust), usual, np.float32)
+    sure = believed * _ramp(
+        evidence.where_spoken(trust, 0.8) / (evidence.where_spoken(believed, 0.8) + 1e-6), 0.45, 0.7
+    )
+    damage = evidence.uncertainty(1.5) + 0.15 * evidence.masking(1.5)
+    most = np.interp(damage, [0.59, 0.67, 0.8], [0.2, 0.6, 1.6])
+    return np.maximum(usual, most * sure - 0.15).astype(np.float32)
 
 
 def _caution(options: TwinOptions) -> float:
@@ -106,35 +94,39 @@ def _caution(options: TwinOptions) -> float:
     return max(0, 1 - options.polish / 0.6)
 
 
-def spared(analysis: Analysis, options: TwinOptions) -> np.ndarray:
+def spared(evidence: Evidence) -> np.ndarray:
     """(frames,) how much of the filter's work to undo. Faint noise cannot go without faint detail of the speech."""
-    bands = mel_filters(options).sum(1)
+    analysis = evidence.analysis
+    masked = _caution(evidence.options) * _ramp(evidence.masking(2), 0.1, 0.2)
+    if not masked.any():
+        return masked
+    bands = mel_filters(evidence.options).sum(1)
     kept = power(analysis.filtered) @ bands
     removed = np.maximum(np.abs(analysis.heard.spectra) - np.abs(analysis.filtered), 0) ** 2 @ bands
-    decibels = 10 * np.log10(smooth(kept, 4, options.framing) / (smooth(removed, 4, options.framing) + 1e-9) + 1e-9)
-    return 0.7 * _caution(options) * _ramp(decibels, 19, 22.5) * _ramp(masking(analysis, 2, options), 0.1, 0.2)
+    decibels = 10 * np.log10(smooth(kept, 4, evidence.framing) / (smooth(removed, 4, evidence.framing) + 1e-9) + 1e-9)
+    return 0.7 * masked * _ramp(decibels, 19, 22.5)
 
 
-def input_share(analysis: Analysis, restored: np.ndarray, options: TwinOptions) -> np.ndarray:
+def input_share(evidence: Evidence, restored: np.ndarray) -> np.ndarray:
     """(frames,) the amplitude of the input to add to the `restored` spectra.
 
     What a filter removes of masked speech costs words, so some is added around all speech in heavy noise. Where the
     network is unsure, more is added to a frame that has come out far quieter than its speech may well be.
     """
-    framing = options.framing
+    analysis, framing = evidence.analysis, evidence.framing
     near_speech = _ramp(smooth(np.maximum(analysis.activity - 0.1, 0), 0.8, framing), 0.02, 0.1)
-    steady = MOST_INPUT * near_speech * _ramp(masking(analysis, 1.5, options), 0.5, 1.9) ** 1.5
-    filters = mel_filters(options)
+    steady = MOST_INPUT * near_speech * _ramp(evidence.masking(1.5), 0.5, 1.9) ** 1.5
+    filters = mel_filters(evidence.options)
     hertz = filters.argmax(0) * framing.rate / framing.fft_size
     band = ((hertz > 300) & (hertz < 3400)).astype(np.float32)
-    made, given = (power(spectra) @ (filters @ band) for spectra in (restored, analysis.heard.spectra))
+    made, given = power(restored) @ (filters @ band), evidence.bands @ band
     lacking = np.maximum(HOLE * np.exp(analysis.mel + DOUBTS * analysis.doubt) @ band - made, 0)
     filling = np.sqrt(smooth(np.minimum(lacking / (given + 1e-9), 1), 0.06, framing))
-    return _caution(options) * np.maximum(steady, filling * _ramp(uncertainty(analysis, 1.5, options), 0.9, 1.15))
+    return _caution(evidence.options) * np.maximum(steady, filling * _ramp(evidence.uncertainty(1.5), 0.9, 1.15))
 
 
-def confidence(analysis: Analysis, options: TwinOptions) -> np.ndarray:
+def confidence(evidence: Evidence) -> np.ndarray:
     """(frames,) from 0 to 1: how sure the network is of the speech around each frame. It is not calibrated."""
     constant, per_doubt, per_masking = CONFIDENCE
-    odds = constant + per_doubt * uncertainty(analysis, 0.6, options) + per_masking * masking(analysis, 0.6, options)
+    odds = constant + per_doubt * evidence.uncertainty(0.6) + per_masking * evidence.masking(0.6)
     return 0.5 + 0.5 * np.tanh(odds / 2)

@@ -1,6 +1,7 @@
 """Words in the search: decoding the network's posteriors, and favouring units that carry the decoded labels."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,17 @@ from cr.search.dictionary import Dictionary
 ACOUSTIC_SCALE = 0.3
 PRIOR_SCALE = 0.5
 PATH_SCALE = 2.0  # the log-likelihood that a unit's own label has over an unrelated one
+
+SMALL_VOCABULARY = 100  # words
+
+
+class Reading(NamedTuple):
+    """What decoding says of each frame. Each is (frames,)."""
+
+    pdfs: np.ndarray
+    misfit: np.ndarray  # the log posterior that the language model makes the decoder give up
+    believed: np.ndarray  # bool: false in a word that the language model has forced on the speech
+    trust: np.ndarray  # from 0 to 1, how sure the decoded phone is; exactly 0 where it is not believed
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,21 @@ class Labels:
 
     def decode(self, log_posteriors: np.ndarray) -> Decoding:
         return self.graph.decode(ACOUSTIC_SCALE * (log_posteriors - PRIOR_SCALE * self.log_priors))
+
+    def read(self, log_posteriors: np.ndarray, most_misfit: float) -> Reading:
+        """Decode (frames, pdfs). A word whose mean misfit is over `most_misfit` is taken for one outside the grammar.
+
+        A small vocabulary makes its words surer than their phones are, so there a phone need only rival the best.
+        """
+        decoding, frames = self.decode(log_posteriors), np.arange(len(log_posteriors))
+        misfit, believed = log_posteriors.max(1) - log_posteriors[frames, decoding.pdfs], np.ones(len(frames), bool)
+        for _, first, count in decoding.words:
+            believed[first : first + count] = misfit[first : first + count].mean() <= most_misfit
+        phones = np.exp(log_posteriors) @ np.eye(len(self.graph.phone_names), dtype=np.float32)[self.graph.phones]
+        trust = phones[frames, self.graph.phones[decoding.pdfs]] + np.float32(1e-6)
+        if len(set(self.graph.labels)) <= SMALL_VOCABULARY:
+            trust /= phones.max(1)
+        return Reading(decoding.pdfs, misfit, believed, believed * np.minimum(trust, 1))
 
     def agreement(self, labels: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         """1 for the same pdf, a half for the same phone or an unknown label, 0 otherwise."""

@@ -8,7 +8,6 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from cr.dsp.stft import power
 from cr.io.model import NETWORK, REFINER, WEIGHTS, Part, open_part, open_twin, write_part
 from cr.io.progress import progress
 from cr.io.spool import Spool
@@ -17,7 +16,7 @@ from cr.jobs.workers import parallel_map
 from cr.nn.export import export_graph, export_weights
 from cr.nn.training import Trainer
 from cr.systems.fitting import fit
-from cr.systems.twin.fusion import QUIET, Advice, refiner_inputs, refiner_width
+from cr.systems.twin.fusion import Advice, log_magnitude, refiner_inputs, refiner_width
 from cr.systems.twin.material import Material
 from cr.systems.twin.options import TwinOptions, same_features
 from cr.systems.twin.refiner import Refiner, RefinerLoss
@@ -57,7 +56,7 @@ def make_examples(system: TwinSystem, material: Material, count: int) -> list[np
         shortlist = system.shortlist(analysis, without=[n for utterance in own for n in recordings[utterance]])
         joined = system.joined(analysis, system.search(shortlist.affinity, shortlist.units), len(piece.damaged))
         units, target = (hear(signal, config, analysis.heard.level).spectra for signal in (joined, piece.target))
-        sizes = [0.5 * np.log(power(spectra) + QUIET) for spectra in (analysis.filtered, units, target)]
+        sizes = map(log_magnitude, (analysis.filtered, units, target))
         return [array[None, :PIECE].astype(np.float16) for array in (refiner_inputs(analysis, units, config), *sizes)]
 
     spools = [Spool(system.part.path.parent, np.float16) for _ in range(4)]

@@ -1,8 +1,8 @@
 """Running the two sides of a trained twin network, without PyTorch."""
 
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,8 @@ QUIET, SHORTEST_QUIET = 0.03, 0.5  # a power relative to the level, and the seco
 SPOKEN = 0.15  # the share of such a stretch that must be clear voiced speech
 
 
-class Analysis(NamedTuple):
+@dataclass(frozen=True)
+class Analysis:
     """What the damaged side says of each frame. The fields after the first are those of `network.Heads`."""
 
     heard: Heard
@@ -36,11 +37,15 @@ class Analysis(NamedTuple):
     room: np.ndarray
     hidden: np.ndarray
 
-    @property
+    def arrays(self) -> list[np.ndarray]:
+        return [*self.heard, *(getattr(self, field.name) for field in fields(self)[1:])]
+
+    @cached_property
     def activity(self) -> np.ndarray:
         """(frames,) a weight that grows with the loudness of the predicted speech, and is near 1 in vowels."""
         return np.exp(self.mel).mean(1) ** 0.3
 
+    @cached_property
     def pitch_track(self) -> tuple[np.ndarray, np.ndarray]:
         """(frames,) the likeliest pitch in Hz, even of an unvoiced frame, and the probability of voicing."""
         chances = np.exp(log_softmax(self.pitch))
@@ -87,8 +92,8 @@ class Sides:
                 rows = slice(first + 1, end - 1)  # the frames at its ends are of mirrored samples
                 own = slice(1, end - first - 1)
                 found, given = (power(s[own]).sum(1) for s in (alone.filtered, alone.heard.spectra))
-                if np.mean((found > 0.5 * given) & (alone.pitch_track()[1][own] > 0.8)) > SPOKEN:
-                    for whole, part in zip((*analysis.heard, *analysis[1:]), (*alone.heard, *alone[1:]), strict=True):
+                if np.mean((found > 0.5 * given) & (alone.pitch_track[1][own] > 0.8)) > SPOKEN:
+                    for whole, part in zip(analysis.arrays(), alone.arrays(), strict=True):
                         whole[rows] = part[own]
         return analysis
 

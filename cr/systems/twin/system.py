@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from cr.synthesis.decisions import fade, per_sample
 from cr.synthesis.pulses import voiced_phases
 from cr.systems.interface import Features, Restored, Track, TrainingData
 from cr.systems.twin import judgement
+from cr.systems.twin.evidence import Evidence
 from cr.systems.twin.fusion import Advice, corrected, fuse, refiner_inputs, unit_share
 from cr.systems.twin.options import TwinOptions, same_features
 from cr.systems.twin.sides import BASE, Analysis, Sides
@@ -28,7 +30,7 @@ JUDGED = ("mel", "doubt", "pitch", "clean")  # what is still used of an Analysis
 
 class TwinSystem(UnitSearcher):
     name, Options, takes = "twin", TwinOptions, ("alignment", "rirs", "noises", "degraded", "init")
-    size, predicted = 0, 2
+    size, predicted, most_misfit = 0, 2, 0.45
 
     @classmethod
     def train(cls, data: TrainingData, config: TwinOptions, model_dir: Path, device: str) -> None:
@@ -79,70 +81,85 @@ class TwinSystem(UnitSearcher):
 
     def shortlist(self, analysis: Analysis, dense: bool = False, without: Collection[int] = ()) -> Candidates:
         return self.candidates(
-            analysis.query, analysis.pitch_track()[0], partial(self.sides.posteriors, analysis), dense, without
+            analysis.query, analysis.pitch_track[0], partial(self.sides.posteriors, analysis), dense, without
         )
 
     def joined(self, analysis: Analysis, path: np.ndarray, length: int) -> np.ndarray:
         """(length,) the audio of a path of units."""
         return self.join(path, analysis.mel, analysis.heard.level, length)
 
-    def _finished(self, analysis: Analysis, spectra: np.ndarray, length: int) -> np.ndarray:
+    def _finished(self, evidence: Evidence, spectra: np.ndarray, smeared: np.ndarray, length: int) -> np.ndarray:
         """Finish the filtered input: give it new phases where a room has scattered them, or else some of the input."""
-        smeared, heard = judgement.smeared(analysis, self.config), analysis.heard.spectra
-        spectra = spectra + judgement.spared(analysis, self.config)[:, None] * (heard - spectra)
+        analysis, heard = evidence.analysis, evidence.analysis.heard.spectra
+        spectra = spectra + judgement.spared(evidence).astype(np.float32)[:, None] * (heard - spectra)
         if smeared.any():
-            hertz, voicing = analysis.pitch_track()
+            hertz, voicing = analysis.pitch_track
             phases = voiced_phases(hertz, analysis.mel, self.config, length, WINDOW)
             rows = smeared & (voicing > VOICED)
             spectra[rows, : phases.shape[1]] = np.abs(spectra[rows, : phases.shape[1]]) * phases[rows]
-        return spectra + (judgement.input_share(analysis, spectra, self.config) * ~smeared)[:, None] * heard
+        return spectra + (judgement.input_share(evidence, spectra) * ~smeared).astype(np.float32)[:, None] * heard
+
+    def _filtered(self, evidence: Evidence, length: int) -> np.ndarray:
+        """(frames, bins) spectra without units."""
+        return self._finished(evidence, evidence.analysis.filtered, judgement.smeared(evidence), length)
 
     def _fused(
-        self, analysis: Analysis, path: np.ndarray, trust: np.ndarray, length: int
+        self, evidence: Evidence, path: np.ndarray, trust: np.ndarray, length: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """(frames, bins) spectra, and the (frames,) share of their loudness that is the units'."""
-        config = self.config
+        config, analysis = self.config, evidence.analysis
+        smeared = judgement.smeared(evidence)
+        extent, bias = judgement.correctable(evidence, smeared), judgement.unit_bias(evidence, trust)
+        if config.refine and not extent.any() and bias.max() < 0:  # in noise, the units would hardly ever be chosen
+            return self._finished(evidence, analysis.filtered, smeared, length), np.zeros(len(path), np.float32)
         units = hear(self.joined(analysis, path, length), config, analysis.heard.level).spectra
         if not config.refine:
             return units, np.ones(len(path), np.float32)
         advice = Advice(*self.refiner(refiner_inputs(analysis, units, config)))
-        filtered, units = corrected(analysis.filtered, units, advice, judgement.correctable(analysis, config), config)
-        share = unit_share(advice.merit + judgement.unit_bias(analysis, trust, config)[:, None], config)
+        filtered, units = corrected(analysis.filtered, units, advice, extent, config)
+        share = unit_share(advice.merit + bias[:, None], config)
         loudness = np.exp(0.25 * analysis.mel)
-        spectra = fuse(self._finished(analysis, filtered, length), units, share, config)
+        spectra = fuse(self._finished(evidence, filtered, smeared, length), units, share, config)
         return spectra, (share * loudness).sum(1) / loudness.sum(1)
 
     def _spectra(
-        self, samples: np.ndarray, analysis: Analysis, path: np.ndarray, trust: np.ndarray, known: np.ndarray
-    ) -> tuple[Analysis, np.ndarray, np.ndarray]:
-        """The analysis that counts, the restored spectra and the units' share. The base takes frames not `known`."""
+        self, samples: np.ndarray, evidence: Evidence, path: np.ndarray, trust: np.ndarray, known: np.ndarray
+    ) -> tuple[Evidence, np.ndarray, np.ndarray]:
+        """The evidence that counts, the restored spectra and the units' share. The base takes frames not `known`."""
+        analysis = evidence.analysis
         spectra, share = analysis.filtered, np.zeros(len(path), np.float32)
         if known.any() and self.config.units:
-            spectra, share = self._fused(analysis, path, trust, len(samples))
+            spectra, share = self._fused(evidence, path, trust, len(samples))
         elif known.any():
-            spectra = self._finished(analysis, spectra, len(samples))
+            spectra = self._filtered(evidence, len(samples))
         if known.all():
-            return analysis, spectra, share
-        other, own = self.base.analyse(samples) if self.base else analysis, fade(known, self.framing)
-        theirs = self._finished(other, other.filtered, len(samples))
+            return evidence, spectra, share
+        other = Evidence(self.base.analyse(samples), self.config) if self.base else evidence
+        theirs, own = self._filtered(other, len(samples)), fade(known, self.framing)
         if not known.any():
             return other, theirs, share
-        fields = {name: np.where(known[:, None], getattr(analysis, name), getattr(other, name)) for name in JUDGED}
-        return analysis._replace(**fields), theirs + own[:, None] * (spectra - theirs), share * own
+        fields = {
+            name: np.where(known[:, None], getattr(analysis, name), getattr(other.analysis, name)) for name in JUDGED
+        }
+        return (
+            Evidence(replace(analysis, **fields), self.config),
+            theirs + own[:, None] * (spectra - theirs),
+            share * own,
+        )
 
-    def _synthesise(self, samples: np.ndarray, analysis: Analysis, path: np.ndarray, evidence: np.ndarray) -> Restored:
-        """`evidence` is (frames, 2): the likeness of the best units, and the trust in the decoded words."""
+    def _synthesise(self, samples: np.ndarray, analysis: Analysis, path: np.ndarray, found: np.ndarray) -> Restored:
+        """`found` is (frames, 2): the likeness of the best units, and the trust in the decoded words."""
         config, framing, heard = self.config, self.framing, analysis.heard
         if not samples.any():
             return Restored(samples, track=Track(np.full(len(path), -1), *np.zeros((3, len(path)), np.float32)))
-        known = path >= 0
+        known, evidence, (likeness, trust) = path >= 0, Evidence(analysis, config), found.T
         if self.size and config.fall_back:
-            excess = judgement.familiarity(analysis, evidence[:, 0], self.voices, config) - self.usual_familiarity
-            known = judgement.known_voice(analysis, excess, evidence[:, 1], config)
-        analysis, spectra, share = self._spectra(samples, analysis, path, evidence[:, 1], known)
-        passed = fade(judgement.undamaged(analysis, config) & config.fall_back, framing)
-        hertz, voicing = analysis.pitch_track()
-        confidence = judgement.confidence(analysis, config)
+            excess = judgement.familiarity(evidence, likeness, self.voices) - self.usual_familiarity
+            known = judgement.known_voice(evidence, excess, trust)
+        evidence, spectra, share = self._spectra(samples, evidence, path, trust, known)
+        passed = fade(judgement.undamaged(evidence) & config.fall_back, framing)
+        hertz, voicing = evidence.analysis.pitch_track
+        confidence = judgement.confidence(evidence)
         track = Track(np.where(known, path, -1), hertz * (voicing > 0.5), confidence, share * (1 - passed))
         if config.refine:
             spectra[:, : math.ceil(config.low_freq * framing.fft_size / framing.rate)] = 0  # rumble
@@ -163,11 +180,11 @@ class TwinSystem(UnitSearcher):
 
     def restore(self, samples: np.ndarray) -> Restored:
         analysis = self.sides.analyse(samples)
-        path, evidence = np.full(len(analysis.mel), -1), np.zeros((len(analysis.mel), 2), np.float32)
+        path, found = np.full(len(analysis.mel), -1), np.zeros((len(analysis.mel), 2), np.float32)
         if self.size:
-            found = self.shortlist(analysis)
-            path, evidence = self.search(found.affinity, found.units), np.column_stack([found.likeness, found.trust])
-        return self._synthesise(samples, analysis, path, evidence)
+            best = self.shortlist(analysis)
+            path, found = self.search(best.affinity, best.units), np.column_stack([best.likeness, best.trust])
+        return self._synthesise(samples, analysis, path, found)
 
 
 def _top_gain(output: np.ndarray, damaged: np.ndarray) -> np.ndarray:

@@ -25,13 +25,14 @@ class Candidates(NamedTuple):
     affinity: np.ndarray  # (frames, K)
     units: np.ndarray  # (frames, K)
     likeness: np.ndarray  # (frames,) the cosine between the query and the best key
-    misfit: np.ndarray  # (frames,) the log posterior that the language model makes the decoder give up
-    trust: np.ndarray  # (frames,) the posterior of the decoded phone; 0 without labels
+    misfit: np.ndarray  # (frames,) as in a Reading; 0 without labels
+    trust: np.ndarray  # (frames,) the same
 
 
 class UnitSearcher(Searcher):
     tracks = True
     labels: Labels | None = None
+    most_misfit = np.inf  # of a decoded word whose labels guide the search
 
     def open_dictionary(self) -> None:
         self.dictionary_part = open_part(self.part.path.parent, DICTIONARY, self.part)
@@ -53,11 +54,8 @@ class UnitSearcher(Searcher):
         dictionary, weight, misfit = self.dictionary, self.config.label_weight, np.zeros(len(query), np.float32)
         trust = np.zeros_like(misfit)
         if self.labels:
-            decoded = self.labels.decode(scores := posteriors()).pdfs
-            misfit = scores.max(1) - scores[np.arange(len(decoded)), decoded]
-            phones = self.labels.graph.phones
-            trust = (np.exp(scores) * (phones == phones[decoded, None])).sum(1)
-            query = query + PULL * weight * self.labels.centroids[decoded]
+            decoded, misfit, believed, trust = self.labels.read(posteriors(), self.most_misfit)
+            query = query + PULL * weight * believed[:, None].astype(np.float32) * self.labels.centroids[decoded]
         if dense:
             affinity = query @ dictionary.keys_of(slice(None)).T
             units = np.broadcast_to(np.arange(len(dictionary)), affinity.shape)
@@ -69,7 +67,7 @@ class UnitSearcher(Searcher):
             affinity[np.isin(dictionary.recording[units], list(without))] = FORBIDDEN
         likeness = affinity.max(1) / np.linalg.norm(query, axis=1)
         if self.labels:
-            affinity += weight * self.labels.agreement(dictionary.label[units], decoded[:, None])
+            affinity += weight * (believed[:, None] * self.labels.agreement(dictionary.label[units], decoded[:, None]))
         affinity -= self.config.pitch_weight * pitch_distance(dictionary.pitch[units], hertz[:, None])
         return Candidates(affinity, units, likeness, misfit, trust)
 

@@ -10,6 +10,7 @@ import numpy as np
 from cr.io.datadir import DataDir
 from cr.search.dictionary import Dictionary
 from cr.search.index import nearest_units
+from cr.systems.twin.evidence import Evidence
 from cr.systems.twin.judgement import familiarity
 from cr.systems.twin.options import TwinOptions
 from cr.systems.twin.sides import Sides
@@ -52,6 +53,8 @@ def note_voices(
         voice = np.sum([analysis.activity @ analysis.voice for analysis, _ in heard], 0) + voices.get(talker, 0)
         voices[talker] = voice.tolist()
         usual.append(
-            np.median([np.average(familiarity(a, fit, voice[None], options), 0, a.activity) for a, fit in heard])
+            np.median(
+                [np.average(familiarity(Evidence(a, options), fit, voice[None]), 0, a.activity) for a, fit in heard]
+            )
         )
     facts["familiarity"] = float(min([*usual, facts.get("familiarity", np.inf)]))
