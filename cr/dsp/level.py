@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+import scipy
 
 from cr.dsp.framing import Framing
 
@@ -24,10 +25,10 @@ def _taper(reach: int, frames: int) -> tuple[np.ndarray, np.ndarray]:
 
 def smooth(values: np.ndarray, seconds: float, framing: Framing) -> np.ndarray:
     """(frames,) or (frames, columns): the mean under a Hann window of that length, which shrinks at the ends."""
-    if values.ndim == 2:
-        return np.column_stack([smooth(column, seconds, framing) for column in values.T])
     reach = max(1, round(seconds * framing.rate / framing.hop / 2))
     taper, weight = _taper(reach, len(values))
+    if values.ndim == 2:
+        return (scipy.ndimage.convolve1d(values, taper, 0, mode="constant") / weight[:, None]).astype(np.float32)
     return (np.convolve(values, taper)[reach:-reach] / weight).astype(np.float32)
 
 

@@ -1,6 +1,7 @@
 """The twin network. Its damaged side filters the input and asks for units; its clean side gives each unit a key."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -74,15 +75,16 @@ class BinFilter(nn.Module):
         for parameter in self.taps.parameters():
             nn.init.zeros_(parameter)
 
-    def forward(self, planes: Tensor, features: Tensor, hidden: Tensor, comb: Tensor) -> Tensor:
+    def forward(self, parts: Sequence[Tensor], features: Tensor, hidden: Tensor, comb: Tensor) -> Tensor:
+        """`parts` are the real and the imaginary (batch, frames, bins) spectra."""
         logit, threshold = self.maps(hidden).float().chunk(2, -1)
-        maps = torch.stack([logit, features, features - threshold, 2 * comb], -1).permute(0, 3, 1, 2)
-        own, lower, upper = self.taps(F.gelu(self.near(maps))).float().permute(0, 2, 3, 1).unbind(-1)
+        layers = [logit, features, features - threshold, 2 * comb]
+        # PyTorch convolves fastest with the channels last in memory, and ONNX Runtime with them first.
+        maps = torch.stack(layers, -1).permute(0, 3, 1, 2) if self.training else torch.stack(layers, 1)
+        own, lower, upper = self.taps(F.gelu(self.near(maps))).float().unbind(1)
         gain = MOST_GAIN * torch.sigmoid(logit + own)
-        padded = (F.pad(plane, (1, 1)) for plane in planes.unbind(-1))
-        return torch.stack(
-            [gain * (p[..., 1:-1] + lower * (0.3 * p[..., :-2]) + upper * (0.3 * p[..., 2:])) for p in padded], -1
-        )
+        sides = ((part, F.pad(0.3 * part, (1, 1))) for part in parts)
+        return torch.stack([gain * (part + lower * p[..., :-2] + upper * p[..., 2:]) for part, p in sides], -1)
 
 
 class DamagedSide(nn.Module):
@@ -107,14 +109,15 @@ class DamagedSide(nn.Module):
 
     def forward(self, planes: Tensor) -> Heads:
         """From (batch, frames, bins, 2) spectra relative to their level. The number of frames must be even."""
-        power = planes[..., 0].square() + planes[..., 1].square() + BIN_FLOOR
+        parts = planes.permute(3, 0, 1, 2).contiguous().unbind()
+        power = parts[0].square() + parts[1].square() + BIN_FLOOR
         features, bands = standardise(power.log()), standardise(torch.log(power @ self.filters + math.exp(FLOOR)))
         root = torch.exp(0.5 * features)
         salience = (root / root.mean(-1, keepdim=True)) @ self.sieves  # how well each pitch fits the peaks
         contrast = features - _running_mean(features)  # the same whatever the microphone and the steady noise
         hidden, context = self.trunk(torch.cat([1.6 * contrast, bands - 0.5, 0.1 * salience[..., :-1:2]], -1))
         pitch = self.pitch(hidden) + self.trust * salience
-        filtered = self.filter(planes, features, hidden, (torch.softmax(pitch, -1) @ self.combs).float())
+        filtered = self.filter(parts, features, hidden, (torch.softmax(pitch, -1) @ self.combs).float())
         mel, doubt = self.spectrum(hidden, bands) * SPREAD + CENTRE, F.softplus(self.doubt(hidden))
         state = self.state(context).repeat(1, 1, 2).reshape(hidden.shape[0], -1, VOICE_SIZE + 2)
         query = F.normalize(self.query(hidden), dim=-1)
