@@ -15,7 +15,7 @@ CLEAN = -0.9  # the logit above which speech is undamaged; it is under 0 because
 MOST_INPUT = 0.27  # the amplitude of the input that is added back in heavy noise at --polish=0
 HOLE = 0.22  # the share of its possible power under which a frame is filled with the input
 DOUBTS = 1.7  # the expected errors by which the possible power lies above the predicted
-CONFIDENCE = (6.0, -3.0, -0.5)  # its log odds: a constant, a weight on `uncertainty`, and one on `masking`
+CONFIDENCE = (5.7, -3.16, -1.21)  # its log odds: a constant, and weights on the uncertainty over 3 s and over 0.2 s
 
 
 def _ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -126,7 +126,11 @@ def input_share(evidence: Evidence, restored: np.ndarray) -> np.ndarray:
 
 
 def confidence(evidence: Evidence) -> np.ndarray:
-    """(frames,) from 0 to 1: how sure the network is of the speech around each frame. It is not calibrated."""
-    constant, per_doubt, per_masking = CONFIDENCE
-    odds = constant + per_doubt * evidence.uncertainty(0.6) + per_masking * evidence.masking(0.6)
+    """(frames,) the chance that the word at each frame is understood.
+
+    The weights are a logistic regression on 3,128 words of two talkers' devel sentences under five kinds of damage,
+    and on whether Whisper-base heard each of them after restoration.
+    """
+    constant, broad, narrow = CONFIDENCE
+    odds = constant + broad * evidence.uncertainty(3) + narrow * evidence.uncertainty(0.2)
     return 0.5 + 0.5 * np.tanh(odds / 2)
