@@ -8,17 +8,32 @@ from cr.cli import _options as options
 @click.command()
 @click.argument("paths", metavar="[MODEL_DIR] IN OUT", type=options.PATH, nargs=-1)
 @click.option("--polish", type=click.FloatRange(0, 1), help="From 0, for the most words, to 1, for the cleanest sound.")
+@click.option("--channel", type=click.IntRange(0), metavar="N", help="Restore this channel alone, counted from 0.")
+@click.option("--mean", is_flag=True, help="Restore the mean of the channels, and do not beamform.")
+@click.option("--beamform-only", is_flag=True, help="Write the beamformer's output, and do not restore it.")
 @options.config
 @options.device
 @click.option("--nj", type=click.IntRange(1), help="Processes.  [default: one for each core; on a GPU, always one]")
-def command(paths: tuple[Path, ...], polish: float | None, config: Path | None, device: str, nj: int | None) -> None:
+def command(
+    paths: tuple[Path, ...],
+    polish: float | None,
+    channel: int | None,
+    mean: bool,
+    beamform_only: bool,
+    config: Path | None,
+    device: str,
+    nj: int | None,
+) -> None:
     """Restore a file, a folder of audio or a Kaldi data directory.
 
     Without MODEL_DIR, the shipped base restores any talker. One file gives the file OUT.
     Otherwise OUT becomes a data directory with the audio in OUT/wav.
+    Several channels are beamformed into one, which is then restored.
     """
     if len(paths) not in (2, 3):
         raise click.UsageError("expected [MODEL_DIR] IN OUT")
+    if (channel is not None) + mean + beamform_only > 1:
+        raise click.UsageError("give only one of --channel, --mean and --beamform-only")
     model_dir, source, out = paths[0] if len(paths) == 3 else None, *paths[-2:]
     if model_dir is None and (source / "network" / "part.json").is_file():
         raise click.UsageError(f"{source} is a model, so IN and OUT must follow it")
@@ -27,6 +42,7 @@ def command(paths: tuple[Path, ...], polish: float | None, config: Path | None, 
     from cr.systems.loading import load_system
 
     processes = (nj or usable_cores()) if device == "cpu" else 1  # CUDA does not survive a fork
-    enhance(
-        load_system(model_dir, config, device, **({} if polish is None else {"polish": polish})), source, out, processes
-    )
+    system = load_system(model_dir, config, device, **({} if polish is None else {"polish": polish}))
+    if beamform_only and system.speech_mask is None:
+        raise click.UsageError(f"{model_dir}: this model cannot guide a beamformer; leave it out to use the base")
+    enhance(system, source, out, processes, channel, mean, restore=not beamform_only)

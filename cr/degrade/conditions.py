@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from cr import plugins
-from cr.degrade import effects as _built_in  # noqa: F401 (it registers the built-in effects)
+from cr.degrade import binaural as _binaural  # noqa: F401
+from cr.degrade import effects as _built_in  # noqa: F401 (the two register the built-in effects)
 from cr.degrade.material import Sources
 from cr.degrade.registry import EFFECTS, KINDS, Signal
+from cr.dsp.channels import mean_of
 from cr.errors import CrError
 
 
@@ -75,17 +78,39 @@ class Damaged:
     target: np.ndarray | None = None  # what restoration should give: the voice that is left, at its level
 
 
-def damage(clean: np.ndarray, effects: Sequence[Effect], sources: Sources, rng: np.random.Generator) -> Damaged:
-    """Apply the effects in order. The result is as long as `clean`, aligned with it, and does not clip."""
+def _apply(effect: Effect, signal: Signal) -> np.ndarray:
+    """An effect that knows one channel is applied to each, with the same random choices."""
+    definition, values = EFFECTS[effect.name], effect.draw(signal.rng) | effect.texts
+
+    def checked(one: Signal) -> np.ndarray:
+        length, samples = len(one.samples), definition.apply(one, **values)
+        if np.shape(samples)[: 1 if definition.spatial else None] != (length,):
+            raise CrError(f"`{effect.name}` must return {length} samples, not the shape {np.shape(samples)}")
+        return samples
+
+    if definition.spatial or signal.samples.ndim == 1:
+        return checked(signal)
+    first, *others = np.ascontiguousarray(signal.samples.T)
+    copies = [replace(signal, samples=channel, rng=deepcopy(signal.rng)) for channel in others]
+    signal.samples = first
+    return np.column_stack([checked(one) for one in (signal, *copies)])
+
+
+def damage(
+    clean: np.ndarray, effects: Sequence[Effect], sources: Sources, rng: np.random.Generator, apart: bool = False
+) -> Damaged:
+    """Apply the effects in order. The result is as long as `clean`, aligned with it, and does not clip.
+
+    The channels of a binaural condition are kept with `apart`, and otherwise give way to their mean.
+    """
     signal = Signal(clean, clean, sources, rng)
     for effect in effects if len(clean) else ():
         if rng.random() >= effect.chance:
             continue
-        definition = EFFECTS[effect.name]
-        signal.kind = max(signal.kind, definition.kind, key=KINDS.index)
-        signal.samples = definition.apply(signal, **effect.draw(rng), **effect.texts)
-        if np.shape(signal.samples) != clean.shape:
-            raise CrError(f"`{effect.name}` must return {len(clean)} samples, not the shape {np.shape(signal.samples)}")
+        signal.kind = max(signal.kind, EFFECTS[effect.name].kind, key=KINDS.index)
+        signal.samples = _apply(effect, signal)
+    if not apart:
+        signal.samples = mean_of(signal.samples)
     peak = float(np.abs(signal.samples).max(initial=1))
     if not math.isfinite(peak):
         raise CrError(f"`{' '.join(effect.name for effect in effects)}` gave NaN or infinity")

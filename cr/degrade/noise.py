@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cr.dsp.channels import mean_of
 from cr.dsp.level import rms
 
 
@@ -16,5 +17,5 @@ def excerpt(noise: np.ndarray, length: int, rng: np.random.Generator) -> np.ndar
 
 
 def scale_to_snr(noise: np.ndarray, speech: np.ndarray, snr: float) -> np.ndarray:
-    """`noise` at `snr` dB below `speech`, both measured over their whole length."""
-    return noise * np.float32(rms(speech) / rms(noise) * 10 ** (-snr / 20))
+    """`noise` at `snr` dB below `speech`, both measured over their whole length, and in their channels' mean."""
+    return noise * np.float32(rms(mean_of(speech)) / rms(mean_of(noise)) * 10 ** (-snr / 20))

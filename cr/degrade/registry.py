@@ -1,6 +1,6 @@
 """What a damage effect is, and the table of them. docs/extending.md shows how to add one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +25,8 @@ class Signal:
     snr: float | None = None  # dB, of the first interference added
     gain: float = 1.0  # of the talker's voice, against the clean signal
     reference: np.ndarray | None = None  # what an SNR refers to once the voice is gone
+    places: Sequence[np.ndarray] = ()  # once it has several channels: the responses of its room
+    place: int = 0  # the talker's among them
 
     @property
     def rate(self) -> int:
@@ -41,12 +43,15 @@ class Definition:
     kind: str
     parameters: Mapping[str, Parameter]  # in the order in which they are drawn
     text: str  # the name of a further parameter that takes text, if any
+    spatial: bool = False  # whether it takes and gives (samples, channels); other effects get one channel at a time
 
 
 EFFECTS: dict[str, Definition] = {}
 
 
-def effect(kind: str = "damaged", text: str = "", **parameters: Parameter) -> Callable[[Apply], Apply]:
+def effect(
+    kind: str = "damaged", text: str = "", spatial: bool = False, **parameters: Parameter
+) -> Callable[[Apply], Apply]:
     """Register a function as the effect of its name.
 
     It is called as `function(signal, **values)`, and returns samples as many as `signal.samples` and aligned with them.
@@ -59,7 +64,7 @@ def effect(kind: str = "damaged", text: str = "", **parameters: Parameter) -> Ca
             raise CrError(f"there is already an effect named {name}")
         if kind not in KINDS:
             raise CrError(f"{name}: its kind must be one of {', '.join(KINDS)}")
-        EFFECTS[name] = Definition(function, kind, parameters, text)
+        EFFECTS[name] = Definition(function, kind, parameters, text, spatial)
         return function
 
     return register

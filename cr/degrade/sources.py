@@ -12,7 +12,7 @@ import numpy as np
 from cr.degrade.conditions import Sources
 from cr.dsp.resample import resample
 from cr.errors import CrError
-from cr.io.audio import list_audio, read_audio
+from cr.io.audio import list_audio, read_audio, read_channels
 from cr.io.datadir import DataDir
 
 RECORDED = "recorded"  # the condition of real parallel recordings
@@ -71,10 +71,20 @@ def load_sources(clean: DataDir, rirs: Path | None, noises: Path | None, part: s
             raise CrError(f"{path}: is silent")
         return samples
 
+    def read_ears(path: Path) -> np.ndarray:
+        samples = resample(*read_channels(path), rate)
+        if samples.shape[1] < 2 or not samples.any():
+            raise CrError(f"{path}: is silent or has one channel, so it cannot serve a binaural condition")
+        if path != rooms[0] and samples.shape[1] != ears[0].shape[1]:
+            raise CrError(f"{path}: has {samples.shape[1]} channels, and {rooms[0]} has {ears[0].shape[1]}")
+        return samples
+
     rooms, sounds = (_part(folder, part) if folder else [] for folder in (rirs, noises))
     responses, recordings = _Lazy(rooms, read), _Lazy(_by_kind(sounds) if part == "train" else sounds, read)
     speech = _Lazy(clean.ids, lambda utterance: clean.audio(utterance, rate)[0])
-    return Sources(rate, responses, recordings, speech, 3 * seed + ("train", "devel", "test").index(part))
+    ears: _Lazy = _Lazy(rooms, read_ears)
+    bank = 3 * seed + ("train", "devel", "test").index(part)
+    return Sources(rate, responses, recordings, speech, bank, binaural=ears)
 
 
 def recordings_of(clean: DataDir, degraded: Sequence[Path]) -> dict[str, list[tuple[DataDir, str]]]:

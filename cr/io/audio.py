@@ -1,8 +1,9 @@
-"""Audio files. Samples are mono float32, with full scale at 1.
+"""Audio files. Samples are float32, mono unless said otherwise, with full scale at 1.
 
 libsndfile reads WAV, FLAC and their like where they lie. FFmpeg decodes anything else into a temporary file first.
 """
 
+import io
 import logging
 import os
 import re
@@ -16,8 +17,9 @@ from typing import IO, NamedTuple
 import numpy as np
 import soundfile
 
-from cr.dsp.channels import downmix_weights
+from cr.dsp.channels import MOST_CHANNELS, downmix_weights
 from cr.errors import CrError
+from cr.io.atomic import atomic_file
 from cr.io.encoding import FORMATS, AudioWriter
 from cr.io.failures import name_some
 
@@ -64,6 +66,7 @@ class AudioReader:
         if sound.format.startswith("WAV") and sound.frames == 0:
             sound = _open_sound(stack, self._with_open_length(stack, file))
         self.sound, self._moved = sound, False
+        self.apart = False  # whether `blocks` keeps several channels apart, as `cr.dsp.channels.shares` does
         self.rate: int = sound.samplerate
         self.depth: str = (spool and spool.depth) or DEPTHS.get(sound.subtype, "PCM_16")
         if not MIN_RATE <= self.rate <= MAX_RATE:
@@ -108,8 +111,10 @@ class AudioReader:
         if channel is not None and channel >= channels:
             raise CrError(f"{self.name}: has no channel {channel} (they are counted from 0)")
         if channel is None and channels > 1:
+            if self.apart and channels > MOST_CHANNELS:
+                raise CrError(f"{self.name}: has {channels} channels; at most {MOST_CHANNELS} are restored together")
             weights = downmix_weights(self.frames(start, stop), channels)
-            yield from (block @ weights for block in self.frames(start, stop))
+            yield from (block * weights if self.apart else block @ weights for block in self.frames(start, stop))
         else:
             yield from (np.ascontiguousarray(block[:, channel or 0]) for block in self.frames(start, stop))
 
@@ -171,6 +176,20 @@ def read_audio(path: Path | str) -> tuple[np.ndarray, int]:
     """(samples,) with the channels mixed down, and the rate in Hz."""
     with open_audio(path) as reader:
         return join_blocks(reader.blocks()), reader.rate
+
+
+def read_channels(path: Path | str) -> tuple[np.ndarray, int]:
+    """(samples, channels) as they are stored, and the rate in Hz."""
+    with open_audio(path) as reader:
+        return np.concatenate([np.zeros((0, reader.sound.channels), np.float32), *reader.frames()]), reader.rate
+
+
+def write_channels(path: Path, samples: np.ndarray, rate: int) -> None:
+    """(samples, channels) within full scale, as 16-bit WAV."""
+    encoded = io.BytesIO()  # libsndfile would overlook a disk that fills while it closes a file
+    soundfile.write(encoded, samples, rate, "PCM_16", format="WAV")
+    with atomic_file(path) as temporary:
+        temporary.write_bytes(encoded.getbuffer())
 
 
 def write_audio(path: Path | str, samples: np.ndarray, rate: int, depth: str = "PCM_16") -> None:

@@ -71,6 +71,7 @@ class DataDir:
     ids: list[str]
     recordings: Mapping[str, Path | str] = field(repr=False)
     segments: Mapping[str, Segment] | None = field(default=None, repr=False)
+    channel: int | None = None  # the one to read of every recording, counted from 0
 
     @classmethod
     def load(cls, path: Path | str) -> "DataDir":
@@ -103,19 +104,27 @@ class DataDir:
         segment = Segment(utterance) if self.segments is None else self.segments.get(utterance)
         if segment is None or not self.recordings.get(segment.recording):
             raise CrError(f"{self.path}: has no audio for {utterance}")
-        return segment
+        if self.channel is None:
+            return segment
+        if segment.channel not in (None, self.channel):
+            raise CrError(f"{self.path / 'segments'}: {utterance} is on channel {segment.channel}, not {self.channel}")
+        return replace(segment, channel=self.channel)
 
     def blocks(self, utterance: str) -> tuple[int, Iterator[np.ndarray]]:
         """The rate in Hz, and the samples in blocks of bounded size."""
         rate, _, blocks = self.stream(utterance)
         return rate, blocks
 
-    def stream(self, utterance: str) -> tuple[int, str, Iterator[np.ndarray]]:
-        """As `blocks`, with the depth of the samples in between, in the form that `AudioWriter` takes."""
+    def stream(self, utterance: str, apart: bool = False) -> tuple[int, str, Iterator[np.ndarray]]:
+        """As `blocks`, with the depth of the samples in between, in the form that `AudioWriter` takes.
+
+        With `apart`, the blocks of several channels are (samples, channels): each channel's share of the mean.
+        """
 
         def read() -> Iterator[tuple[int, str] | np.ndarray]:
             segment = self.segment(utterance)
             with self._opener.open(self.recordings[segment.recording]) as reader:
+                reader.apart = apart
                 yield reader.rate, reader.depth
                 yield from segment.blocks(reader)
 
@@ -126,6 +135,12 @@ class DataDir:
         """(samples,) and their rate in Hz, which is `rate` if that is given."""
         own, blocks = self.blocks(utterance)
         return resample(join_blocks(blocks), own, rate or own), rate or own
+
+    def channels(self, utterance: str, rate: int) -> np.ndarray:
+        """(samples, channels) at `rate` Hz, whose mean is what `audio` gives. One channel gives (samples,)."""
+        own, _, blocks = self.stream(utterance, apart=True)
+        samples = np.concatenate([*blocks] or [np.zeros(0, np.float32)])
+        return resample(samples * samples.shape[1] if samples.ndim == 2 else samples, own, rate)
 
     def duration(self, utterance: str) -> float:
         """Seconds."""

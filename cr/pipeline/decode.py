@@ -27,9 +27,9 @@ EMPTY = np.zeros((0, 0), np.float32)
 
 
 def _analyse(restorer: Searcher, data: DataDir, utterance: str, dense: bool) -> list[np.ndarray]:
-    rate, pieces = data.blocks(utterance)
+    rate, _, pieces = data.stream(utterance, apart=True)
     parts, frames = [], 0
-    for block in restorer.blocks(pieces, rate):
+    for block in restorer.blocks(restorer.mono(pieces, rate), rate):
         samples = resample(block, rate, restorer.framing.rate)
         frames += (count := restorer.framing.count(len(samples)))
         if (dense or restorer.exhaustive) and frames * restorer.size > MOST_DENSE:

@@ -14,7 +14,7 @@ from cr.degrade.parallel import match_recording
 from cr.degrade.sources import RECORDED, generator, load_sources, recordings_of
 from cr.dsp.framing import Framing
 from cr.dsp.resample import change_speed
-from cr.io.audio import write_audio
+from cr.io.audio import write_audio, write_channels
 from cr.io.datadir import DataDir, audio_name, fill_tables, make_tables, replacing_data
 from cr.io.failures import Failures
 from cr.io.ownership import DAMAGED
@@ -50,7 +50,8 @@ def write_copies(
         for utterance in progress(ids, "damage"):
             with failures.guard(utterance):
                 for copy in make(utterance):
-                    write_audio(path := new.staging / audio_name(copy.id), copy.damaged.samples, rate)
+                    write = write_audio if copy.damaged.samples.ndim == 1 else write_channels
+                    write(path := new.staging / audio_name(copy.id), copy.damaged.samples, rate)
                     wavs[copy.id] = path
                     row = {"clean": copy.clean, "condition": copy.condition, "speed": copy.speed}
                     row |= {"kind": copy.damaged.kind, "gain": f"{copy.damaged.gain:.5g}"}
@@ -75,7 +76,7 @@ def degrade(clean: DataDir, out: Path, name: str, effects: Sequence[Effect], sou
     def make(utterance: str) -> Iterator[Copy]:
         samples = clean.audio(utterance, sources.rate)[0]
         rng = generator(sources.seed, name, utterance)
-        yield Copy(utterance, utterance, name, damage(samples, effects, sources, rng))
+        yield Copy(utterance, utterance, name, damage(samples, effects, sources, rng, apart=True))
 
     write_copies(clean, clean.ids, make, sources.rate, out)
 

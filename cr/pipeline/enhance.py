@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,14 +24,17 @@ Stream = Callable[[Iterable[np.ndarray], int, int], Iterator[Restored]]
 
 
 def restore_utterance(
-    system: System, stream: Stream, data: DataDir, utterance: str, out: Path, labelled: bool = True
+    system: System, stream: Stream, data: DataDir, utterance: str, out: Path, labelled: bool = True, apart: bool = True
 ) -> Outcome:
-    """Write the audio at the input's depth, and its rate or the model's if higher. An error is returned, not raised."""
+    """Write the audio at the input's depth, and its rate or the model's if higher. An error is returned, not raised.
+
+    Unless the channels are kept `apart`, the system gets only their mean.
+    """
     tracks, words, seconds = [Track(np.zeros(0, int), *np.zeros((3, 0)))], [], 0.0
     try:
-        rate, depth, pieces = data.stream(utterance)
+        rate, depth, pieces = data.stream(utterance, apart)
         with AudioWriter(out, max(rate, system.framing.rate), depth) as writer:
-            for block in stream(pieces, rate, writer.rate):
+            for block in stream(system.mono(pieces, rate), rate, writer.rate):
                 writer.write(block.samples)
                 if labelled and block.track:
                     tracks.append(block.track)
@@ -42,15 +46,17 @@ def restore_utterance(
     return Track(*map(np.concatenate, zip(*tracks, strict=True))), words
 
 
-def write_restored(system: System, data: DataDir, out: Path, outcomes: Iterable[tuple[str, Outcome]]) -> None:
+def write_restored(
+    system: System, data: DataDir, out: Path, outcomes: Iterable[tuple[str, Outcome]], restored: bool = True
+) -> None:
     """Make `out` the data directory of the audio that `outcomes` writes, lazily. Failures are raised at the end."""
-    wavs, hypotheses = {}, {}
+    wavs, hypotheses, tracks = {}, {}, system.tracks and restored
     with (
         Failures() as failures,
-        restored_dir(data, out, system.fingerprint) as (new, tables),
+        restored_dir(data, out, system.fingerprint + ("" if restored else "-unrestored")) as (new, tables),
         ExitStack() as stack,
     ):
-        names = ("pitch", "confidence", "share") if system.tracks else ()
+        names = ("pitch", "confidence", "share") if tracks else ()
         writers = {n: stack.enter_context(ArchiveWriter.to_files(new / f"{n}.ark", new / f"{n}.scp")) for n in names}
         for utterance, outcome in progress(outcomes, "restoring", len(data.ids)):
             with failures.guard(utterance):
@@ -59,30 +65,42 @@ def write_restored(system: System, data: DataDir, out: Path, outcomes: Iterable[
                 wavs[utterance], (track, hypotheses[utterance]) = restored_path(out, utterance), outcome
                 for name, writer in writers.items():
                     writer.write(utterance, getattr(track, name))
-                if system.tracks:
+                if tracks:
                     mean = track.confidence.sum() / max(len(track.confidence), 1)
                     tables.setdefault("utt2confidence", {})[utterance] = f"{mean:.3f}"
                     tables.setdefault("utt2talker", {})[utterance] = system.talker(track.path)
         stack.close()
         if not wavs:
             failures.raise_any()
-        if system.transcribes:
+        if system.transcribes and restored:
             write_table(new / "hyp.txt", {key: " ".join(w.word for w in words) for key, words in hypotheses.items()})
             write_ctm(new / "hyp.ctm", hypotheses)
         write_data_dir(new, wavs, data.utt2spk, data.text, tables)
 
 
-def enhance(system: System, source: Path, out: Path, processes: int = 1) -> None:
-    """One file gives the file `out`; a folder or data directory gives the data directory `out`."""
-    data = DataDir.load(source)
+def enhance(
+    system: System,
+    source: Path,
+    out: Path,
+    processes: int = 1,
+    channel: int | None = None,
+    mean: bool = False,
+    restore: bool = True,
+) -> None:
+    """One file gives the file `out`; a folder or data directory gives the data directory `out`.
+
+    Several channels are beamformed, unless one `channel` or their `mean` is asked for. Without `restore`, that is all.
+    """
+    data, stream = replace(DataDir.load(source), channel=channel), system.stream if restore else system.unrestored
     if not source.is_dir():
         data.refuse_overwriting(out)
-        outcome = restore_utterance(system, system.stream, data, data.ids[0], out, labelled=False)
+        outcome = restore_utterance(system, stream, data, data.ids[0], out, labelled=False, apart=not mean)
         if isinstance(outcome, CrError):
             raise outcome
         return
 
     def work(utterance: str) -> tuple[str, Outcome]:
-        return utterance, restore_utterance(system, system.stream, data, utterance, restored_path(out, utterance))
+        path = restored_path(out, utterance)
+        return utterance, restore_utterance(system, stream, data, utterance, path, apart=not mean)
 
-    write_restored(system, data, out, parallel_map(work, data.ids, processes))
+    write_restored(system, data, out, parallel_map(work, data.ids, processes), restore)

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from cr.dsp.channels import downmix
+from cr.dsp.channels import MOST_CHANNELS, shares
 from cr.errors import CrError
 
 RATES = range(2000, 384_001)
-CHANNELS = range(1, 65)
+CHANNELS = range(1, MOST_CHANNELS + 1)
 
 
 def as_rate(rate: Any) -> int:
@@ -26,7 +26,7 @@ def is_batch(samples: Any) -> bool:
 
 
 def as_recording(samples: Any) -> np.ndarray:
-    """(samples,) float32, from an array or a tensor with its channels, if any, on either axis.
+    """(samples,) float32, or each channel's share of the mean, from an array or a tensor with channels on either axis.
 
     Where both axes are short enough to be the channels, a tensor has them first, as torchaudio does, and an array has
     them last, as soundfile does.
@@ -48,5 +48,4 @@ def as_recording(samples: Any) -> np.ndarray:
         audio = audio / -float(np.iinfo(audio.dtype).min)
     if not float(np.abs(audio).max(initial=0)) <= 1e6:
         raise CrError("the samples hold NaN, infinity or values far past full scale")
-    audio = audio.astype(np.float32)
-    return np.ascontiguousarray(downmix(np.moveaxis(audio, axes[0], 1) if axes else audio))
+    return shares(np.ascontiguousarray(np.moveaxis(audio, axes[0], 1) if axes else audio, np.float32))

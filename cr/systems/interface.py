@@ -3,9 +3,11 @@
 import re
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -13,9 +15,11 @@ import numpy as np
 
 from cr import plugins
 from cr.asr.inventory import UNKNOWN
+from cr.dsp.beamforming import beamform
 from cr.dsp.features import FbankOptions, features_of
 from cr.dsp.level import relative, running_level, smooth
 from cr.dsp.resample import fit_length, resample
+from cr.dsp.stft import istft, stft
 from cr.errors import CrError
 from cr.io.datadir import DataDir
 from cr.io.model import NETWORK, Part, config_facts, write_part
@@ -86,6 +90,9 @@ class System(ABC):
 
     tracks = False  # whether what it restores comes with a Track
     transcribes = False  # whether `transcribe` finds words
+    # A method that gives (frames, bins) gains from 0 to 1, which keep the speech in (samples,) at the model's rate:
+    # anybody's, if its second argument is true. With it, several channels are beamformed. Without, they are averaged.
+    speech_mask: Callable[[np.ndarray, bool], np.ndarray] | None = None
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
@@ -155,6 +162,27 @@ class System(ABC):
     def features(self, samples: np.ndarray) -> Features:
         return level_features(samples, self.config)
 
+    def _speech(self, rate: int, samples: np.ndarray, anybody: bool) -> np.ndarray:
+        """What `speech_mask` leaves of (samples,) at `rate` Hz."""
+        assert self.speech_mask
+        heard = resample(samples, rate, self.framing.rate)
+        spectra = stft(heard, self.framing, "sine") * self.speech_mask(heard, anybody)
+        speech = istft(spectra, self.framing, len(heard), "sine")
+        return fit_length(resample(speech, self.framing.rate, rate), len(samples))
+
+    def mono(self, pieces: Iterable[np.ndarray], rate: int) -> Iterator[np.ndarray]:
+        """(samples,) pieces of a recording, from such pieces or from (samples, channels) shares of the mean."""
+        rest = iter(pieces)
+        if (first := next(rest, None)) is None:
+            return
+        pieces = chain([first], rest)
+        if first.ndim == 1:
+            yield from pieces
+        elif self.speech_mask is None:
+            yield from (piece.sum(1) for piece in pieces)
+        else:
+            yield from beamform(pieces, rate, partial(self._speech, rate), self.framing.rate)
+
     def _pause(self, samples: np.ndarray, rate: int) -> int:
         """The frame boundary, as a sample, in the talker's deepest pause.
 
@@ -209,16 +237,22 @@ class System(ABC):
             restored = self.restore(samples) if self.framing.count(len(samples)) else self.unframed(samples)
             yield self.at_rate(restored, block, rate, output_rate)
 
+    def unrestored(self, pieces: Iterable[np.ndarray], rate: int, output_rate: int) -> Iterator[Restored]:
+        """As `stream`, but the audio is kept as it is."""
+        for block in self.blocks(pieces, rate):
+            yield self.at_rate(self.unframed(block[:0]), block, rate, output_rate)
+
     def enhance(self, samples: Any, rate: int, output_rate: int | None = None) -> Any:
         """Restore one recording, or a list of them, given as NumPy arrays or PyTorch tensors.
 
         A recording is (samples,), (samples, channels) or (channels, samples): floats with full scale 1, or signed
-        integers. Each gives a mono float32 array, as long as the input and aligned with it, at `rate` Hz unless
-        `output_rate` is given.
+        integers. Several channels are beamformed. Each recording gives a mono float32 array, as long as the input and
+        aligned with it, at `rate` Hz unless `output_rate` is given.
         """
         rates = as_rate(rate), as_rate(output_rate or rate)
         recordings = [as_recording(one) for one in (samples if is_batch(samples) else [samples])]
-        restored = [np.concatenate([block.samples for block in self.stream([one], *rates)]) for one in recordings]
+        streams = (self.stream(self.mono([one], rates[0]), *rates) for one in recordings)
+        restored = [np.concatenate([block.samples for block in stream]) for stream in streams]
         return restored if is_batch(samples) else restored[0]
 
 

@@ -33,6 +33,7 @@ def apply(speech, chain, seed=0, rate=RATE, **sources):
 @pytest.mark.parametrize("effect", [name for name in EFFECTS if not EFFECTS[name].text] + ["pipe:command=cat"])
 @pytest.mark.parametrize("length", [1, 300, 2 * RATE])
 def test_every_effect_is_seeded_and_keeps_the_length(speech, effect, length):
+    effect = f"binaural_room {effect}" if EFFECTS[effect.partition(":")[0]].spatial else effect
     first, second = (apply(speech[-length:], effect).samples for _ in range(2))
     np.testing.assert_array_equal(first, second)
     assert first.shape == (length,)

@@ -176,7 +176,7 @@ def test_audio_past_full_scale_is_never_clipped(noise, caplog):
 def test_reversed_channels_add_up(noise, gains, monkeypatch):
     channels = 8 * np.outer(noise, gains) + 0.5  # an offset must not hide the reversal
     signs = np.where(np.multiply(gains, gains[0]) < 0, -1, 1)
-    expected = (channels * signs).mean(1)
+    expected = (channels * signs).sum(1) / np.count_nonzero(gains)
     np.testing.assert_allclose(downmix(channels), expected, atol=1e-5)
     soundfile.write("b.wav", channels, 16000, "FLOAT")
     monkeypatch.setattr("cr.io.audio.BLOCK", 5000)
