@@ -6,6 +6,7 @@ The channels come as their shares of the mean, (samples, channels), as `cr.dsp.c
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
+import scipy
 
 from cr.dsp.framing import Framing
 from cr.dsp.level import smooth
@@ -20,8 +21,10 @@ STRETCH, OVERLAP = 4.0, 0.25  # seconds for which one beamformer serves, and in 
 SHORTEST = 0.5  # seconds; less has too few frames to learn directions from
 MOST_COMPONENTS = 8
 WEAKEST = 1e-4  # the power, against the strongest component's, under which one holds nothing of use
-SPAN = 1.0  # seconds over which what the beamformer would remove is judged
-HARMLESS, HARMFUL = 0.2, 0.45  # shares of speech in that, between which the mean takes over
+# What the beamformer would remove is judged over a span of seconds, and in patches of seconds and Hz. For each, the
+# mean takes over between two shares of speech.
+SPAN, SPAN_SHARES = 1.0, (0.2, 0.45)
+PATCH, PATCH_SHARES = (0.29, 320), (0.1, 0.4)
 
 
 def _components(shares: np.ndarray) -> np.ndarray:
@@ -34,11 +37,19 @@ def _mask(spectra: np.ndarray, speech: np.ndarray) -> np.ndarray:
     return power(speech) / (power(speech) + power(spectra - speech) + 1e-30)
 
 
-def _removable(removed: np.ndarray, speech: np.ndarray, framing: Framing) -> np.ndarray:
-    """(frames,) from 1 where the (frames, bins) spectra `removed` are noise, to 0 where they hold much `speech`."""
-    parts = power(removed) * _mask(removed, speech), power(removed)
-    spoken, total = (smooth(part.sum(1), SPAN, framing) for part in parts)
-    return np.clip((HARMFUL - spoken / (total + 1e-30)) / (HARMFUL - HARMLESS), 0, 1)
+def _harmless(spoken: np.ndarray, total: np.ndarray, shares: tuple[float, float]) -> np.ndarray:
+    """From 1 where the power `spoken` is under the first share of the `total`, to 0 where it is over the second."""
+    return np.clip((shares[1] - spoken / (np.abs(total) + 1e-30)) / (shares[1] - shares[0]), 0, 1)
+
+
+def _spare_speech(removed: np.ndarray, speech: np.ndarray, framing: Framing, known: int) -> np.ndarray:
+    """The (frames, bins) spectra `removed`, less their `speech`, and faded out where and when there is much."""
+    powers = power(removed) * _mask(removed, speech), power(removed)
+    patch = round(PATCH[0] / HOP) | 1, round(PATCH[1] * framing.fft_size / framing.rate) | 1
+    spoken, total = (smooth(part[:, :known].sum(1), SPAN, framing) for part in powers)
+    near_spoken, near_total = (scipy.ndimage.uniform_filter(part, patch) for part in powers)
+    gain = np.minimum(_harmless(spoken, total, SPAN_SHARES)[:, None], _harmless(near_spoken, near_total, PATCH_SHARES))
+    return (removed - speech) * gain
 
 
 def _noise(shares: np.ndarray, rate: int, speech: Speech, speech_rate: int) -> np.ndarray:
@@ -61,7 +72,7 @@ def _noise(shares: np.ndarray, rate: int, speech: Speech, speech_rate: int) -> n
 
     removed = (spectra @ (mean - weights)[..., None])[..., 0].T
     spoken = stft(speech(istft(removed, framing, length), True), framing)
-    return istft(removed * _removable(removed[:, :known], spoken[:, :known], framing)[:, None], framing, length)
+    return istft(_spare_speech(removed, spoken, framing, known), framing, length)
 
 
 def _stretches(pieces: Iterable[np.ndarray], step: int, overlap: int) -> Iterator[tuple[np.ndarray, bool]]:
