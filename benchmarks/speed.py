@@ -18,6 +18,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import cr
+from cr.degrade.rooms import reverberate, simulated_places
 from cr.dsp.resample import change_speed, resample
 from cr.io.audio import AudioWriter, write_audio
 from cr.io.datadir import DataDir, wav_path
@@ -88,6 +89,16 @@ def side_by_side(model: Path, signals: Sequence[np.ndarray]) -> None:
         factors |= {"base alone": ours(None, part), "default system": ours(model, part)}
         for name, factor in factors.items():
             row(name, len(part), f"{1000 * factor:.1f}", f"{factors['DeepFilterNet3'] / factor:.1f}")
+
+
+def channels(model: Path, signals: Sequence[np.ndarray]) -> None:
+    """Each sentence is put in a simulated room, with hiss from another direction."""
+    places, rng = simulated_places(0, RATE), np.random.default_rng(0)
+    ears = [reverberate(signal, places[3]) + reverberate(rng.permutation(signal), places[7]) for signal in signals]
+    heading("Python call, one core", "mono, ms per s of audio", "two channels", "two identical channels")
+    for name, folder in (("base alone", None), ("default system", model)):
+        kinds = [pair.mean(1) for pair in ears], ears, [pair[:, [0, 0]] for pair in ears]
+        row(name, *(f"{1000 * ours(folder, kind):.1f}" for kind in kinds))
 
 
 def fresh(folder: Path) -> Path:
@@ -201,7 +212,9 @@ def large_dictionary(model: Path, signals: Sequence[np.ndarray], hours: float, w
 @click.argument("audio", type=click.Path(exists=True, path_type=Path))
 @click.option("--also", multiple=True, type=click.Path(exists=True, path_type=Path), help="Another model to time.")
 @click.option("--clean", type=click.Path(exists=True, path_type=Path), help="Speech on which to time a recipe.")
-@click.option("--only", multiple=True, type=click.Choice(["rivals", "programs", "systems", "dictionary", "recipe"]))
+@click.option(
+    "--only", multiple=True, type=click.Choice(["rivals", "channels", "programs", "systems", "dictionary", "recipe"])
+)
 @click.option("--hours", default=10.0, help="Of speech in the large dictionary.")
 def main(
     model: Path, audio: Path, also: tuple[Path, ...], clean: Path | None, only: tuple[str, ...], hours: float
@@ -211,6 +224,8 @@ def main(
     with tempfile.TemporaryDirectory() as work:
         if not only or "rivals" in only:
             side_by_side(model, signals)
+        if not only or "channels" in only:
+            channels(model, signals)
         if not only or "programs" in only:
             programs(model, signals, Path(work))
         if not only or "systems" in only:
