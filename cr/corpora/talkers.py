@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cr.corpora.labelled import Labelled, is_librispeech, load_corpus
+from cr.corpora.labelled import Labelled, load_known
 from cr.corpora.sets import shuffled, write_sets
 from cr.errors import CrError
 from cr.io.audio import audio_id, index_audio, list_audio
@@ -35,11 +35,11 @@ def _by_folder(corpus: Path) -> Labelled:
 
 
 def _load(corpus: Path) -> DataDir:
-    if (corpus / "utt2spk").is_file() or is_librispeech(corpus):
-        return load_corpus(corpus)
+    if (corpus / "utt2spk").is_file():
+        return DataDir.load(corpus)
     if (corpus / "wav.scp").exists():
         raise CrError(f"{corpus}: has no utt2spk to say who speaks")
-    return _by_folder(corpus)
+    return load_known(corpus, prefixed=True) or _by_folder(corpus)
 
 
 def prepare_talkers(corpora: Sequence[Path], out: Path, held_out: int, sample: tuple[int, int]) -> dict[str, int]:
