@@ -25,6 +25,7 @@ arguments=${*@Q}
 [[ $nj =~ ^[1-9][0-9]*$ ]] || fail "--nj takes a number from 1, not '$nj'"
 read -ra runner <<<"$cmd"
 settings=(${config:+--config "$config"})
+depends=() # options of `cr recipe begin` that say what else a product depends on
 
 # begin STEP[:SYSTEM] PRODUCT INPUT...: refuse missing, unfinished and stale inputs, and mark PRODUCT as unfinished.
 # A step of your own gives the number of its stage for STEP. Its product then also depends on its script and arguments.
@@ -32,7 +33,7 @@ begin() {
   if [[ $1 == [0-8] ]]; then
     cr recipe begin "${settings[@]}" --note "$arguments" -- "$@" "$0"
   else
-    cr recipe begin "${settings[@]}" -- "$@"
+    cr recipe begin "${settings[@]}" "${depends[@]}" -- "$@"
   fi
 }
 
@@ -40,7 +41,7 @@ begin() {
 begin_or_reuse() {
   local verdict
   ${reuse:?} || { begin "$@"; return; }
-  verdict=$(cr recipe begin "${settings[@]}" --reuse -- "$@")
+  verdict=$(cr recipe begin "${settings[@]}" "${depends[@]}" --reuse -- "$@")
   [[ -z $verdict ]] || { echo "$0: $verdict"; exit 0; }
 }
 

@@ -8,9 +8,10 @@ part="test"
 recorded=
 # shellcheck source=common.sh
 . steps/common.sh
-[[ $# -ge 3 ]] || fail "expected $usage"
+[[ $# -ge 2 ]] || fail "expected $usage"
 conditions=$1 clean=${2%/}
 shift 2
+(($#)) || exit 0
 
 inputs=("$clean/wav.scp" "$conditions" ${rirs:+"$rirs"} ${noises:+"$noises"}) options=() folders=() outputs=()
 for pair in $recorded; do

@@ -22,7 +22,8 @@ language=
 fail() { echo "$0: $1" >&2; exit 1; }
 
 help_message="Usage: $0 [options]
-${own_help:?}
+${own_help:?}${test_help:+
+$test_help}
   --stage N           the first stage (default: $stage)
   --stop-stage N      the last stage (default: $stop_stage)
   --work-dir DIR      where data/ and exp/ go (default: $work_dir)
@@ -37,7 +38,8 @@ ${own_help:?}
   --language CODE     the language of the speech (default: found from the transcripts)
   --max-scored N      score only a sample of each set"
 invocation=$0
-for argument; do
+[[ -v typed ]] || typed=("$@")
+for argument in "${typed[@]}"; do
   [[ $argument =~ ^[[:alnum:]_./=,:-]+$ ]] || argument=${argument@Q}
   invocation+=" $argument"
 done
@@ -53,7 +55,8 @@ done
 [[ $device =~ ^(cpu|cuda)$ ]] || fail "--device takes cpu or cuda"
 [[ $max_scored =~ ^([1-9][0-9]*)?$ ]] || fail "--max-scored takes a number from 1, not '$max_scored'"
 [[ $sets =~ ^(test|devel|devel\ test|test\ devel)$ ]] || fail "--sets takes test, devel or 'devel test'"
-[[ $conditions =~ ^[[:alnum:]_]+(\ [[:alnum:]_]+)*$ ]] || fail "--conditions takes names with spaces between them"
+[[ $conditions =~ ^([[:alnum:]_][[:alnum:]_.+-]*( |$))*$ && -n $conditions${test_help:-} ]] ||
+  fail "--conditions takes names with spaces between them"
 [[ ${system:-twin} =~ ^[a-z][a-z0-9_]*$ ]] || fail "--system takes a name; list your own system's file in \$CR_PLUGINS"
 [[ -n $work_dir ]] || fail "--work-dir needs a folder"
 for program in cr "${cmd%% *}"; do
@@ -136,4 +139,5 @@ tests() {
   for set in $sets; do
     for condition in $conditions; do echo "${set}_$condition"; done
   done
+  for condition in ${real:-}; do echo "test_$condition"; done
 }

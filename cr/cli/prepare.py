@@ -1,14 +1,17 @@
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 from cr.cli._options import FILE, FOLDER
 
 COUNT = click.IntRange(1)
+EXISTING = click.Path(exists=True, path_type=Path)
 corpus_argument = click.argument("corpus", type=FOLDER)
 out_argument = click.argument("out", type=click.Path(file_okay=False, path_type=Path))
 speaker_option = click.option("--speaker", type=int, help="The talker's number.  [default: the only one, or else 3]")
+talker_option = click.option("--speaker", metavar="NAME", help="Take only this talker.  [default: all]")
 
 
 def _report(out: Path, sizes: dict[str, int]) -> None:
@@ -56,15 +59,73 @@ def prompts(corpus: Path, out: Path, test_list: Path | None, exclude_list: Path 
     _report(out, prepare_prompts(corpus, out, test_list, exclude_list))
 
 
+def _prepare_folder(corpus: Path, out: Path, **options: Any) -> None:
+    from cr.corpora.folder import prepare_folder
+
+    _report(out, prepare_folder(corpus, out, **options))
+
+
 @command.command()
 @corpus_argument
 @out_argument
-@click.option("--text", type=FILE, help="Transcripts: an id and its words on each line.")
-def folder(corpus: Path, out: Path, text: Path | None) -> None:
-    """A folder of audio, a part of LibriSpeech, or a Kaldi data directory."""
-    from cr.corpora.folder import prepare_folder
+@click.option("--text", type=EXISTING, help="Transcripts: an id and its words on each line, or a folder of ID.txt.")
+@talker_option
+def folder(**options: Any) -> None:
+    """A folder of audio, a Kaldi data directory, or any of LibriSpeech, LJSpeech, VCTK and CMU ARCTIC."""
+    _prepare_folder(**options)
 
-    _report(out, prepare_folder(corpus, out, text))
+
+@command.command()
+@corpus_argument
+@out_argument
+@talker_option
+def librispeech(**options: Any) -> None:
+    """LibriSpeech as it unpacks, or any part of it."""
+    _prepare_folder(layout="librispeech", **options)
+
+
+@command.command()
+@corpus_argument
+@out_argument
+def ljspeech(**options: Any) -> None:
+    """LJSpeech, or any corpus in its layout of wavs/ and metadata.csv."""
+    _prepare_folder(layout="ljspeech", **options)
+
+
+@command.command()
+@corpus_argument
+@out_argument
+@talker_option
+@click.option("--microphone", type=click.IntRange(1, 2), default=1, show_default=True, help="Which of 0.92's to take.")
+def vctk(**options: Any) -> None:
+    """VCTK 0.80 or 0.92, or one talker's folder of it."""
+    _prepare_folder(layout="vctk", **options)
+
+
+@command.command()
+@corpus_argument
+@out_argument
+@talker_option
+def arctic(**options: Any) -> None:
+    """A voice of CMU ARCTIC, such as cmu_us_slt_arctic, or a folder of several."""
+    _prepare_folder(layout="arctic", **options)
+
+
+@command.command()
+@corpus_argument
+@out_argument
+@click.option("--enrolment", type=FOLDER, help="Clean speech of the talkers.  [default: their other sentences]")
+@click.option(
+    "--test-sentences", type=COUNT, help="Test on each talker's last so many.  [default: 100; all with --enrolment]"
+)
+def voicebank(corpus: Path, out: Path, enrolment: Path | None, test_sentences: int | None) -> None:
+    """The test talkers of VoiceBank-DEMAND, into OUT/{train,test,test_demand}.
+
+    CORPUS holds noisy_testset_wav, clean_testset_wav and testset_txt, or else noisy (or demand), clean and text.
+    """
+    from cr.corpora.voicebank import prepare_voicebank
+
+    _report(out, prepare_voicebank(corpus, out, enrolment, test_sentences))
 
 
 @command.command()
@@ -76,7 +137,8 @@ def folder(corpus: Path, out: Path, text: Path | None) -> None:
 def talkers(corpora: tuple[Path, ...], out: Path, held_out: int, sample_talkers: int, sample_utterances: int) -> None:
     """Many talkers, of whom none is in two sets. OUT/train_sample is a small part of train.
 
-    A CORPUS is LibriSpeech, a folder with a folder for each talker, or a data directory with utt2spk.
+    A CORPUS is LibriSpeech, LJSpeech, VCTK, CMU ARCTIC, a folder with a folder for each talker, or a data directory
+    with utt2spk.
     """
     from cr.corpora.talkers import prepare_talkers
 

@@ -14,32 +14,41 @@ def command() -> None:
 
 @command.command()
 @click.argument("folder", metavar="DIR", type=options.PATH)
-@click.option("--corpus", type=EXISTING, help="Clean speech: a folder of audio or a Kaldi data directory.")
-@click.option("--text", type=options.FILE, help="Transcripts: an id and its words on each line.")
-@click.option("--degraded", type=EXISTING, help="Real damaged recordings of the same utterances.")
+@click.option("--corpus", type=EXISTING, help="Clean speech, in any form that `cr prepare folder` reads.")
+@click.option("--speaker", metavar="NAME", help="Take only this talker of the corpus.")
+@click.option("--text", type=EXISTING, help="Transcripts: an id and its words on each line, or a folder of ID.txt.")
+@click.option("--test", multiple=True, metavar="NAME=DIR", help="Real recordings to restore and score; may repeat.")
+@click.option("--degraded", type=EXISTING, help="Real damaged recordings of the whole corpus, to train on.")
 @options.sources
-def new(folder: Path, **defaults: Path | None) -> None:
+def new(folder: Path, test: tuple[str, ...], **defaults: Path | str | None) -> None:
     """Write a recipe for your own corpus into DIR. The options become the defaults of its run.sh."""
     import shlex
 
     from cr.recipe.create import create_recipe
 
-    create_recipe(folder, defaults)
+    create_recipe(folder, defaults, test)
     click.echo(f"Now: cd {shlex.quote(str(folder))} && ./run.sh{'' if defaults['corpus'] else ' --corpus DIR'}")
 
 
 @command.command()
 @options.config
 @click.option("--features", is_flag=True, help="Only the options that compute-fbank-feats takes.")
-def settings(config: Path | None, features: bool) -> None:
+@click.option("--restoring", is_flag=True, help="Only those of twin that may change after training.")
+def settings(config: Path | None, features: bool, restoring: bool) -> None:
     """Print every setting, as an option file."""
     from dataclasses import fields
 
     from cr.dsp.features import FbankOptions
-    from cr.io.options import format_options
+    from cr.io.options import Stage, flag, format_options, format_value, stage_of
     from cr.systems.settings import Settings
+    from cr.systems.twin.system import TwinSystem
 
     given = Settings.read(config)
+    if restoring:
+        values = given.values(TwinSystem)
+        for name in (field.name for field in fields(TwinSystem.Options) if stage_of(field) >= Stage.AFFINITIES):
+            click.echo(f"{flag(name)}={format_value(values[name])}")
+        return
     shared = given.of()
     fbank = FbankOptions(**{field.name: getattr(shared, field.name) for field in fields(FbankOptions)})
     click.echo(format_options(fbank) if features else given.text(), nl=False)
@@ -51,21 +60,82 @@ def settings(config: Path | None, features: bool) -> None:
 @click.argument("inputs", type=options.PATH, nargs=-1)
 @options.config
 @click.option("--note", default="", help="Whatever else the product depends on, such as the step's arguments.")
+@click.option("--command", "line", help="An outside command that makes it. The files that it names count too.")
 @click.option("--reuse", is_flag=True, help="If PRODUCT is up to date, print that, and leave it as it is.")
-def begin(step: str, product: Path, inputs: tuple[Path, ...], config: Path | None, note: str, reuse: bool) -> None:
+def begin(
+    step: str, product: Path, inputs: tuple[Path, ...], config: Path | None, note: str, line: str | None, reuse: bool
+) -> None:
     """Check that a step's INPUTS are whole and up to date, and mark its PRODUCT as unfinished.
 
     STEP is the name of one of our steps, or the number of the stage that your own belongs to. A step that trains a
     model adds the system's name, as in train:mask.
     """
+    from cr.recipe.commands import Command
     from cr.recipe.stamps import Stamps
     from cr.systems.registry import find_system
     from cr.systems.settings import Settings
 
     step, _, name = step.partition(":")
     system = find_system(name) if name else None
+    note += Command(line).fingerprint() if line else ""
     if not Stamps(Settings.read(config)).begin(step, product, inputs, system, note, reuse):
         click.echo(f"{product} is up to date")
+
+
+@command.command()
+@click.argument("data_root", metavar="DATA", type=options.PATH)
+@click.argument("exp_dir", metavar="EXP", type=options.PATH)
+@click.option("--test", multiple=True, metavar="NAME=DIR", help="As for run.sh, like the next five.")
+@click.option("--test-clean", multiple=True, metavar="NAME=DIR")
+@click.option("--test-text", multiple=True, metavar="NAME=FILE")
+@click.option("--also", multiple=True, metavar="SYSTEM[/CONDITION]=...")
+@click.option("--conditions", default="")
+@click.option("--sets", default="test")
+@click.option("--fresh", is_flag=True, help="The corpus has just been prepared: forget the earlier options.")
+@click.option("--defined", type=options.FILE, help="The recipe's own conditions, whose names are taken.")
+@click.option("--own", default="", help="Further names of conditions that are taken.")
+@click.option("--systems", default="", help="Further names of systems that are taken.")
+def tests(
+    data_root: Path,
+    exp_dir: Path,
+    conditions: str,
+    sets: str,
+    fresh: bool,
+    defined: Path | None,
+    own: str,
+    systems: str,
+    **given: tuple[str, ...],
+) -> None:
+    """Prepare a run's real test sets, and print the shell variables that say what it is to restore and score."""
+    import shlex
+
+    from cr.io.text import read_ids
+    from cr.pipeline.additions import plan_additions
+
+    taken = [*(read_ids(defined) if defined else []), *own.split()]
+    plan = plan_additions(data_root, exp_dir, given, conditions.split(), sets.split(), fresh, taken, systems.split())
+    click.echo(f"conditions={shlex.quote(' '.join(plan.conditions))} real={shlex.quote(' '.join(plan.real))}")
+    click.echo(f"outside=({shlex.join(f'{run.system}/{run.data}' for run in plan.runs)})")
+    click.echo(f"outside_runs=({shlex.join(f'--{run.kind}={run.value}' for run in plan.runs)})")
+
+
+@command.command()
+@click.argument("data", type=options.PATH)
+@click.argument("out", type=options.PATH)
+@click.option("--command", "line", help="A shell command, as `./run.sh --also` takes it.")
+@click.option("--folder", type=options.FOLDER, help="Audio that is finished.")
+def outside(data: Path, out: Path, line: str | None, folder: Path | None) -> None:
+    """Make OUT a data directory of DATA as an outside system restores it."""
+    from cr.io.datadir import DataDir
+    from cr.pipeline.outside import run_command, take_folder
+    from cr.recipe.commands import Command
+
+    if line and not folder:
+        run_command(DataDir.load(data), Command(line), out)
+    elif folder and not line:
+        take_folder(DataDir.load(data), folder, out)
+    else:
+        raise click.UsageError("expected one of --command and --folder")
 
 
 @command.command()
@@ -75,6 +145,14 @@ def takes(system: str) -> None:
     from cr.systems.registry import find_system
 
     click.echo(" ".join(find_system(system).takes))
+
+
+@command.command()
+def shipped() -> None:
+    """Print the folder of the shipped base."""
+    from cr.systems.twin.sides import BASE
+
+    click.echo(BASE)
 
 
 @command.command()

@@ -1,35 +1,36 @@
 """Real damaged recordings as test conditions."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from cr.corpora.real import origins_of
 from cr.corpora.sets import SETS, write_sets
 from cr.degrade.conditions import Effect, Sources, damage
 from cr.degrade.parallel import match_recording
 from cr.degrade.sources import generator
 from cr.errors import CrError
-from cr.io.datadir import DataDir, Table, select_tables
+from cr.io.datadir import DataDir, select_tables
 from cr.io.failures import name_some
 from cr.io.text import write_table
 from cr.pipeline.degrade import Copy, write_copies
 
-
-def _origins(recorded: DataDir) -> Table:
-    table = recorded.table("utt2clean") or {}
-    return {key: table.get(key, key) for key in recorded.ids}
+AS_TEST = "To restore and score it as a test set, run ./run.sh --degraded '' --test NAME={}"
 
 
 def prepare_recorded(corpus: Path, data_root: Path, name: str) -> dict[str, int]:
     """Divide recordings into `data_root`/<set>_<name>, as their clean partners are divided."""
     recorded, clean = DataDir.load(corpus), {part: DataDir.load(data_root / part) for part in SETS}
-    origins, tables = _origins(recorded), recorded.tables()
+    origins, tables = origins_of(recorded), recorded.tables()
+    advice = AS_TEST.format(shlex.quote(str(corpus)))
     if lone := [key for key, origin in origins.items() if not any(origin in data.utt2spk for data in clean.values())]:
-        raise CrError(f"{corpus}: no clean utterance has the id of {name_some(lone)}; pair them in a file utt2clean")
+        cause = f"no clean utterance has the id of {name_some(lone, 3)}; pair them in a file utt2clean"
+        raise CrError(f"{corpus}: {cause}. {advice}")
     sets = {}
     for part, data in clean.items():
         if not (ids := [key for key, origin in origins.items() if origin in data.utt2spk]):
-            raise CrError(f"{corpus}: has no recording of any utterance of {data.path}")
+            raise CrError(f"{corpus}: has no recording of any utterance of {data.path}, as --degraded needs. {advice}")
         own = {"utt2clean": origins, "utt2spk": {key: data.utt2spk[origins[key]] for key in ids}}
         if data.text:
             own["text"] = {key: data.text[origins[key]] for key in ids if origins[key] in data.text}
@@ -61,7 +62,7 @@ def degrade_recorded(
 
     If every recording has a clean partner, each is lined up with its own, and `out` has a utt2clean.
     """
-    origins, snrs, share = _origins(recorded), recorded.table("utt2snr") or {}, recorded.split(job, nj)
+    origins, snrs, share = origins_of(recorded), recorded.table("utt2snr") or {}, recorded.split(job, nj)
     paired = all(origin in clean.utt2spk for origin in origins.values())
 
     def make(key: str) -> Iterator[Copy]:

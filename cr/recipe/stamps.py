@@ -41,6 +41,7 @@ SHARED_STEPS: dict[str, tuple[int, Sequence[str]]] = {
     "make_feats": (2, [field.name for field in fields(FbankOptions)]),
     "align": (2, FRAMING),
     "mask": (7, FRAMING),
+    "outside": (8, ()),
     "score": (8, ()),
 }
 DAMAGING = ("degrade_train", "train", "train_refiner")  # the steps that read the file of --mixture
@@ -107,11 +108,15 @@ def _evidence(path: Path) -> Iterator[object]:
 
 
 def _is_made(product: Path, wanted: dict[str, Any]) -> bool:
-    """Whether the product is whole, and is either the user's own or was made as the `wanted` stamp says."""
+    """Whether the product is whole, and was made as the `wanted` stamp says.
+
+    The user's own product will do, unless a note asks for something in particular.
+    """
     if not product.exists() or _beside(product, "unfinished").exists():
         return False
-    stamp = _read_stamp(product)
-    return not stamp or all(stamp[name] == wanted[name] for name in ("settings", "inputs"))
+    if not (stamp := _read_stamp(product)):
+        return not wanted["note"]
+    return all(stamp.get(name, "") == wanted[name] for name in ("settings", "note", "inputs"))
 
 
 class Stamps:

@@ -12,12 +12,14 @@ sample_talkers=
 sample_utterances=
 rirs=
 noises=
-own_help="  --corpus LIST       LibriSpeech, folders with a folder for each talker, or data directories with utt2spk
+own_help="  --corpus LIST       LibriSpeech, LJSpeech, VCTK, CMU ARCTIC, folders with a folder for each talker,
+                      or data directories with utt2spk
   --held-out N        the talkers of devel, and those of test (default: 2)
   --sample-talkers N  the talkers that the refiner trains on (default: 10)
   --sample-utterances N  the most utterances of each of those (default: 36)
   --rirs DIR          room responses (default: simulated)
   --noises DIR        recordings of noise (default: generated)"
+. steps/test_options.sh
 . steps/start.sh # parses the options, and defines $data, $exp, $common, `stage` and `remember`
 model=$exp/twin
 
@@ -29,6 +31,7 @@ if stage 0 "prepare the corpus"; then
     ${sample_utterances:+--sample-utterances "$sample_utterances"} -- "${corpora[@]}" "$data"
 fi
 remember 0 corpus held_out sample_talkers sample_utterances
+prepare_tests
 
 if stage 1 "damage the held-out talkers"; then
   read -ra names <<<"$conditions"
@@ -64,8 +67,10 @@ if stage 7 "restore the held-out talkers"; then
   for x in $(tests); do steps/enhance.sh "${common[@]}" "$model" "$data/$x" "$model/decode_$x"; done
 fi
 
+run_outside
+
 if stage 8 "score and report"; then
   steps/score_systems.sh "${common[@]}" "${scoring[@]}" --max-scored "$(sample_size)" \
-    --sets "$sets" --conditions "$conditions" "$data" "$exp" twin input clean
+    --sets "$sets" --conditions "$conditions" --real "$real" "$data" "$exp" twin "${outside[@]}" input clean
   report twin
 fi

@@ -15,6 +15,7 @@ own_help="  --grid DIR          the GRID corpus (default: a synthetic talker)
   --speaker N         the talker (default: 3, or the only one)
   --sentences N       how many the synthetic talker speaks (default: 300)
 $system_help"
+. steps/test_options.sh
 . steps/start.sh # parses the options, and defines $data, $exp, $common, `stage` and `remember`
 
 if stage 0 "prepare the corpus"; then
@@ -28,6 +29,7 @@ fi
 remember 0 grid chime2 speaker sentences
 [[ -z $chime2 ]] || recorded=$chime2_recordings
 find_recordings "${recorded:-}"
+prepare_tests
 
 if stage 1 "damage the devel and test sets"; then
   read -ra names <<<"$conditions"
@@ -88,8 +90,10 @@ elif stage 7 "restore"; then
   for x in $(tests); do steps/enhance.sh "${common[@]}" "$model" "$data/$x" "$model/decode_$x"; done
 fi
 
+run_outside
+
 if stage 8 "score and report"; then
   steps/score_systems.sh "${common[@]}" "${scoring[@]}" --max-scored "$(sample_size)" \
-    --sets "$sets" --conditions "$conditions" "$data" "$exp" "$system" input clean
+    --sets "$sets" --conditions "$conditions" --real "$real" "$data" "$exp" "$system" "${outside[@]}" input clean
   report "$system"
 fi

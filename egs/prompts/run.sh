@@ -8,6 +8,7 @@ conditions="clean_amr rev_opus_l20 rev_noise"
 prompts=
 own_help="  --prompts DIR       the unpacked packages (default: fetched into download/ of the work directory)
 $system_help"
+. steps/test_options.sh
 . steps/start.sh # parses the options, and defines $data, $exp, $common, `stage` and `remember`
 
 if stage 0 "prepare the corpus"; then
@@ -16,6 +17,7 @@ if stage 0 "prepare the corpus"; then
     "${prompts:-$work_dir/download/prompts}" "$data"
 fi
 remember 0 prompts
+prepare_tests
 
 if stage 1 "damage the devel and test sets"; then
   read -ra names <<<"$conditions"
@@ -73,8 +75,10 @@ elif stage 7 "restore"; then
   for x in $(tests); do steps/enhance.sh "${common[@]}" "$model" "$data/$x" "$model/decode_$x"; done
 fi
 
+run_outside
+
 if stage 8 "score and report"; then
   steps/score_systems.sh "${common[@]}" "${scoring[@]}" --max-scored "$(sample_size)" \
-    --sets "$sets" --conditions "$conditions" "$data" "$exp" "$system" input clean
+    --sets "$sets" --conditions "$conditions" --real "$real" "$data" "$exp" "$system" "${outside[@]}" input clean
   report "$system"
 fi

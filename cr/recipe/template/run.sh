@@ -5,30 +5,36 @@ set -euo pipefail
 
 . steps/system_options.sh
 corpus=
+speaker=
 text=
 degraded=
 rirs=
 noises=
 grammar=
+default_tests=()
 conditions="clean_amr rev_opus_l20 rev_noise"
-own_help="  --corpus DIR        clean speech: a folder of audio or a Kaldi data directory
+own_help="  --corpus DIR        clean speech: a folder of audio, a Kaldi data directory, LibriSpeech, LJSpeech, VCTK
+                      or CMU ARCTIC
+  --speaker NAME      take only this talker of the corpus
   --text FILE         transcripts (default: the corpus's own, if it has any)
-  --degraded DIR      real damaged recordings of the same utterances; adds the condition 'recorded'
+  --degraded DIR      real damaged recordings of the corpus, to train on; adds the condition 'recorded'
   --grammar FILE      a slot grammar for scoring (default: free decoding)
 $system_help"
+. steps/test_options.sh
 . steps/start.sh # parses the options, and defines $data, $exp, $common, `stage` and `remember`
 
 if stage 0 "prepare the corpus"; then
   [[ -n $corpus ]] || fail "name the clean speech with --corpus DIR"
-  cr prepare folder ${text:+--text "$text"} "$corpus" "$data"
+  cr prepare folder ${text:+--text "$text"} ${speaker:+--speaker "$speaker"} "$corpus" "$data"
   [[ -z $degraded ]] || cr prepare recordings "$degraded" "$data"
 fi
-remember 0 corpus text degraded
+remember 0 corpus speaker text degraded
 if [[ -n $degraded ]]; then
   recorded="recorded=raw"
   [[ " $conditions " == *" recorded "* ]] || conditions+=" recorded"
 fi
 find_recordings "${recorded:-}"
+prepare_tests
 
 if stage 1 "damage the devel and test sets"; then
   read -ra names <<<"$conditions"
@@ -86,8 +92,10 @@ elif stage 7 "restore"; then
   for x in $(tests); do steps/enhance.sh "${common[@]}" "$model" "$data/$x" "$model/decode_$x"; done
 fi
 
+run_outside
+
 if stage 8 "score and report"; then
   steps/score_systems.sh "${common[@]}" "${scoring[@]}" --max-scored "$(sample_size)" \
-    --sets "$sets" --conditions "$conditions" "$data" "$exp" "$system" input clean
+    --sets "$sets" --conditions "$conditions" --real "$real" "$data" "$exp" "$system" "${outside[@]}" input clean
   report "$system"
 fi
