@@ -1,0 +1,1 @@
+../chime2_grid/cmd.sh
