@@ -22,7 +22,7 @@ def _words(context: click.Context, parameter: click.Parameter, value: str) -> li
 @click.argument("data", type=PATH, required=False)
 @click.argument("out_json", type=PATH, required=False)
 @click.option("--set", "more", type=(PATH, PATH), multiple=True, metavar="DATA OUT_JSON", help="Another set to score.")
-@click.option("--reference", type=PATH, help="The clean speech, for ESTOI, PESQ and log-spectral distance.")
+@click.option("--reference", type=PATH, help="The clean speech, for PESQ, ESTOI, speaker similarity and the like.")
 @click.option("--grammar", type=PATH, help="A slot grammar, for word and keyword accuracy in place of error rates.")
 @click.option(
     "--recogniser", default="openai/whisper-base", show_default=True, help="A Whisper model's name or folder."
@@ -33,12 +33,16 @@ def _words(context: click.Context, parameter: click.Parameter, value: str) -> li
     default="default",
     callback=_words,
     metavar="'NAME...'",
-    help="Any of words keywords wer cer ovrl p808 estoi stoi pesq si_sdr lsd high_lsd, and your own as FILE.py:NAME or "
-    "MODULE:NAME. The word `default` stands for all that the data allows, except stoi and si_sdr.",
+    help="Any of words keywords wer cer ovrl sig bak p808 estoi stoi pesq csig cbak covl speaker si_sdr lsd high_lsd, "
+    "and your own as FILE.py:NAME or MODULE:NAME. The word `all` stands for all that the data allows. The word "
+    "`default` leaves out stoi, csig, cbak, covl and si_sdr, and with a grammar wer and cer.",
+)
+@click.option(
+    "--cache", type=PATH, help="A folder that keeps results for later runs.  [default: .score_cache, beside OUT_JSON]"
 )
 @click.option("--max-utterances", type=COUNT, help="Score only a fixed sample of each set.")
 @click.option("--partial", is_flag=True, help="Accept a set that holds only part of the reference.")
-@click.option("--allow-unpaired", is_flag=True, help="Score a set whose ids the reference lacks without it, and warn.")
+@click.option("--allow-unpaired", is_flag=True, help="Warn, and go on, where the reference or text is lacking.")
 @click.option("--job", type=COUNT, default=1, help="Score only this job's share of the sets.")
 @click.option("--nj", type=COUNT, default=1, help="The number of jobs that share the sets.")
 def command(
@@ -58,6 +62,7 @@ def command(
         if output.suffix != ".json" or outputs.count(output) > 1:
             raise click.UsageError(f"{output}: each set needs an output of its own, named *.json")
     if share := sets[job - 1 :: nj]:
-        from cr.pipeline.score import ScoreOptions, score_sets
+        from cr.pipeline.score import score_sets
+        from cr.pipeline.score_plan import ScoreOptions
 
         score_sets(share, ScoreOptions(**options))

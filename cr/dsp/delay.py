@@ -6,14 +6,23 @@ import scipy
 from cr.dsp.resample import fit_length
 
 
-def estimate_delay(recording: np.ndarray, clean: np.ndarray, rate: int) -> int:
-    """Samples by which `recording` lags, from the cross-correlation whitened over the telephone band."""
+def whitened_correlation(recording: np.ndarray, clean: np.ndarray, rate: int, whitening: float) -> np.ndarray:
+    """The cross-correlation over the telephone band, by lag, with the negative lags at its end. A copy peaks at 1.
+
+    With a `whitening` of 1 all frequencies count alike, and with 0 each counts by its power.
+    """
     size = scipy.fft.next_fast_len(len(recording) + len(clean), real=True)
     cross = scipy.fft.rfft(recording, size) * scipy.fft.rfft(clean, size).conj()
     hertz = scipy.fft.rfftfreq(size, 1 / rate)
-    cross *= ((hertz > 200) & (hertz < 3400)) / (np.abs(cross) ** 0.8 + 1e-12)
-    lag = int(np.abs(scipy.fft.irfft(cross, size)).argmax())
-    return lag if lag < len(recording) else lag - size
+    cross *= ((hertz > 200) & (hertz < 3400)) / (np.abs(cross) ** whitening + 1e-12)
+    return scipy.fft.irfft(cross, size) * (size / (2 * np.abs(cross).sum() + 1e-12))
+
+
+def estimate_delay(recording: np.ndarray, clean: np.ndarray, rate: int) -> int:
+    """Samples by which `recording` lags, where its waveform fits best."""
+    fit = np.abs(whitened_correlation(recording, clean, rate, 0.8))
+    lag = int(fit.argmax())
+    return lag if lag < len(recording) else lag - len(fit)
 
 
 def remove_delay(recording: np.ndarray, clean: np.ndarray, rate: int) -> np.ndarray:

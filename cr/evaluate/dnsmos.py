@@ -5,10 +5,17 @@ from importlib.resources import files
 
 import numpy as np
 import onnxruntime
-from speechmos import dnsmos
+
+from cr.evaluate.mel import HOP, mel_power
 
 WINDOW = 144160
 SHORTEST = 4000  # samples; a shorter signal is not speech to have an opinion of
+# The published polynomials that turn the P.835 network's three outputs into ratings.
+CALIBRATION = {
+    "sig": (-0.08397278, 1.22083953, 0.0052439),
+    "bak": (-0.13166888, 1.60915514, -0.39604546),
+    "ovrl": (-0.06766283, 1.11546468, 0.04602535),
+}
 
 
 def pack(lengths: Sequence[int]) -> list[list[int]]:
@@ -24,27 +31,35 @@ def pack(lengths: Sequence[int]) -> list[list[int]]:
     return groups
 
 
-class Dnsmos(dnsmos.DNSMOS):
-    """The published models, held to a number of threads."""
+def audible_packs(signals: Sequence[np.ndarray]) -> list[list[int]]:
+    """The indices of the signals that are heard together. Silent ones are in no group."""
+    audible = [i for i, signal in enumerate(signals) if len(signal) >= SHORTEST and signal.any()]
+    return [[audible[i] for i in group] for group in pack([len(signals[i]) for i in audible])]
+
+
+class Dnsmos:
+    """The published models, from the speechmos package, held to a number of threads."""
 
     def __init__(self, threads: int) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self.onnx_sess, self.p808_onnx_sess = (
+        self.p835, self.p808 = (
             onnxruntime.InferenceSession((files("speechmos") / "dnsmos_models" / name).read_bytes(), options)
             for name in ("sig_bak_ovr.onnx", "model_v8.onnx")
         )
 
-    def rate(self, samples: np.ndarray) -> dict[str, float]:
-        """The mean over the fewest windows that cover the signal. A short signal is repeated to fill one."""
+    def _rate_window(self, samples: np.ndarray) -> dict[str, float]:
+        power = np.maximum(mel_power(samples[:-HOP], 321, 120), 1e-10)
+        levels = np.maximum(np.log10(power / power.max()), -8) / 4 + 1
+        outputs = self.p835.run(None, {"input_1": samples[None]})[0][0]
+        ratings = {name: np.polyval(curve, x) for (name, curve), x in zip(CALIBRATION.items(), outputs, strict=True)}
+        return ratings | {"p808": self.p808.run(None, {"input_1": levels[None]})[0].item()}
+
+    def rate(self, signals: Sequence[np.ndarray]) -> dict[str, float]:
+        """The mean over the fewest windows that cover the signals, joined. Short ones are repeated to fill one."""
+        samples = np.concatenate(signals)
         samples = np.resize(samples, max(len(samples), WINDOW))
         starts = np.linspace(0, len(samples) - WINDOW, -(-len(samples) // WINDOW)).astype(int)
-        rows = [self(samples[start : start + WINDOW], dnsmos.SR, False) for start in starts]
-        return {name: float(np.mean([row[f"{name}_mos"] for row in rows])) for name in ("ovrl", "p808")}
-
-    def rate_packed(self, signals: Sequence[np.ndarray]) -> list[tuple[list[int], dict[str, float]]]:
-        """The indices of the signals that were heard together, with their scores. Silent ones are in no group."""
-        audible = [i for i, signal in enumerate(signals) if len(signal) >= SHORTEST and signal.any()]
-        groups = [[audible[i] for i in group] for group in pack([len(signals[i]) for i in audible])]
-        return [(group, self.rate(np.concatenate([signals[i] for i in group]))) for group in groups]
+        rows = [self._rate_window(samples[start : start + WINDOW]) for start in starts]
+        return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}

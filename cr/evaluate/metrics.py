@@ -13,9 +13,11 @@ from cr.evaluate.summary import Column
 from cr.evaluate.tables import COLUMNS
 from cr.plugins import resolve
 
-DEFAULT = "default"
-OPINIONS, ERROR_RATES, ACCURACIES = ("ovrl", "p808"), ("wer", "cer"), ("words", "keywords")
-DEFAULT_MEASURES = ("estoi", "pesq", "lsd", "high_lsd")
+DEFAULT, ALL = "default", "all"
+OPINIONS, ERROR_RATES, ACCURACIES = ("ovrl", "sig", "bak", "p808"), ("wer", "cer"), ("words", "keywords")
+COMPOSITES, SPEAKER = ("csig", "cbak", "covl"), "speaker"
+COMPARISONS = (*MEASURES, *COMPOSITES, SPEAKER)  # the built-in metrics that need a reference
+DEFAULT_COMPARISONS = ("estoi", "pesq", SPEAKER, "lsd", "high_lsd")
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,10 @@ class Metric:
             raise CrError(f"{self.heading}: gave a {type(value).__name__}, where one number is expected") from error
 
 
+def built_in(name: str) -> Metric:
+    return Metric(MEASURES[name], COLUMNS[name].heading)
+
+
 def _own_metric(reference: str, name: str) -> Metric:
     try:
         found = resolve(reference, "metrics")
@@ -75,7 +81,7 @@ def _own_metric(reference: str, name: str) -> Metric:
 
 
 def choose_metrics(references: Sequence[str]) -> dict[str, Metric | None]:
-    """Each metric by the name under which it is stored. None stands for those of DNSMOS and the recogniser.
+    """Each metric by the name under which it is stored. None stands for those that are no simple function.
 
     A reference is a built-in name, or names a user's function or Metric as cr.plugins describes.
     """
@@ -83,7 +89,7 @@ def choose_metrics(references: Sequence[str]) -> dict[str, Metric | None]:
     for reference in dict.fromkeys(references):
         name = reference.rpartition(":")[2]
         if reference in COLUMNS:
-            chosen[name] = Metric(MEASURES[name], COLUMNS[name].heading) if name in MEASURES else None
+            chosen[name] = built_in(name) if name in MEASURES else None
         elif name in COLUMNS or name in chosen:
             raise CrError(f"{reference}: another metric is already called {name}; rename yours")
         else:

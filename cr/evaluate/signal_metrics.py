@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 import pesq
-import pystoi
 
 from cr.dsp.framing import Framing
 from cr.dsp.level import rms
@@ -27,6 +26,8 @@ def set_level(samples: np.ndarray) -> np.ndarray:
 
 def stoi(reference: np.ndarray, signal: np.ndarray, extended: bool = False) -> float | None:
     """Undefined with less than 0.4 s of speech, where pystoi warns and returns a stand-in."""
+    import pystoi  # slow to import, and not needed where all scores are in the cache
+
     with warnings.catch_warnings():
         warnings.simplefilter("error", RuntimeWarning)
         try:

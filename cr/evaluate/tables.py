@@ -13,10 +13,16 @@ COLUMNS = {
     "wer": Column("WER %", 1, lower_is_better=True),
     "cer": Column("CER %", 1, lower_is_better=True),
     "ovrl": Column("DNSMOS OVRL", 2),
+    "sig": Column("DNSMOS SIG", 2),
+    "bak": Column("DNSMOS BAK", 2),
     "p808": Column("DNSMOS P808", 2),
     "estoi": Column("ESTOI", 3),
     "stoi": Column("STOI", 3),
     "pesq": Column("PESQ", 2),
+    "csig": Column("CSIG", 2),
+    "cbak": Column("CBAK", 2),
+    "covl": Column("COVL", 2),
+    "speaker": Column("Speaker similarity", 3),
     "si_sdr": Column("SI-SDR dB", 2),
     "lsd": Column("LSD dB", 2, lower_is_better=True),
     "high_lsd": Column("LSD above 4 kHz", 2, lower_is_better=True),
@@ -42,7 +48,9 @@ def format_estimate(value: Estimate | None, decimals: int, sign: str = "") -> st
         return "–"
     text = "–" if value.mean is None else f"{value.mean:{sign}.{decimals}f}"
     text += "" if value.margin is None else f" ± {value.margin:.{decimals}f}"
-    return text + (f" ({value.missing} missing)" if value.missing else "")
+    notes = [f"{value.observations} groups"] * (1 < value.observations < value.count)
+    notes += [f"{value.missing} missing"] * (value.missing > 0)
+    return text + (f" ({', '.join(notes)})" if notes else "")
 
 
 def columns_of(every: Iterable[Scores]) -> dict[str, Column]:

@@ -10,6 +10,11 @@ SMALL = 1 << 22  # bytes; such a file is read each time
 SETTLED = 2  # seconds after its last change, before which a file's times could stay the same through another
 
 
+def user_cache(name: str) -> Path:
+    """One of cr's folders in the user's cache, which may not exist yet."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "cr", name)
+
+
 def has_digest(path: Path, wanted: str) -> bool:
     """Whether a file has this SHA-256.
 
@@ -18,7 +23,7 @@ def has_digest(path: Path, wanted: str) -> bool:
     """
     status = path.stat()
     identity = wanted, status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "cr", "checked")
+    cache = user_cache("checked")
     note = cache / hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
     if os.path.exists(note):
         return True

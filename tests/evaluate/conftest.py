@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
 
+from cr.evaluate.signal_metrics import set_level
+from cr.io.audio import read_audio
+
 
 @pytest.fixture(scope="session")
 def voice():
@@ -14,3 +17,9 @@ def voice():
         return (0.1 * harmonics * np.sin(2 * np.pi * time) ** 2).astype(np.float32)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def novel(voices):
+    """Five sentences that a man reads, at 16 kHz and at the level of scoring."""
+    return [set_level(read_audio(path)[0]) for path in sorted(voices[1].glob("*.wav"))]

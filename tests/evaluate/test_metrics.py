@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cr.errors import CrError
+from cr.evaluate.cache import Cache
 from cr.evaluate.dnsmos import WINDOW, pack
 from cr.evaluate.grammar import Grammar
 from cr.evaluate.metrics import choose_metrics
@@ -94,3 +95,13 @@ def test_bad_grammars(tmp_path, content, cause):
     (tmp_path / "grammar").write_text(content)
     with pytest.raises(CrError, match=cause):
         Grammar.load(tmp_path / "grammar")
+
+
+def test_jobs_that_share_a_cache_get_each_others_results(tmp_path):
+    first, second = Cache(tmp_path), Cache(tmp_path)
+    assert first.many([("a",), ("b",), ("a",)], lambda new: [None, 2][: len(new)]) == [None, 2, None]
+    second.one(("c",), lambda: 3)
+    for cache in (first, second, first):
+        cache.exchange()
+    for cache in (first, second, Cache(tmp_path)):
+        assert cache.many([("a",), ("b",), ("c",)], pytest.fail) == [None, 2, 3]

@@ -11,7 +11,8 @@ from click.testing import CliRunner
 
 from cr.cli import main
 from cr.evaluate.summary import Scores
-from cr.io.audio import write_audio
+from cr.evaluate.tables import COLUMNS
+from cr.io.audio import read_audio, write_audio
 from cr.io.datadir import DataDir
 from cr.io.text import write_table
 
@@ -35,13 +36,13 @@ def score(tmp_path, monkeypatch, voice):
 def test_every_metric_by_snr(score, tmp_path):
     (tmp_path / "clean/text").write_text("a GO LEFT\nb go right\n")
     (tmp_path / "grammar").write_text("go\n* left right\n")
-    result = score("noisy out.json --reference clean --grammar grammar --recogniser openai/whisper-tiny")
+    result = score("noisy out.json --reference clean --grammar grammar --recogniser openai/whisper-tiny --metrics all")
     assert result.exit_code == 0, result.output
     scores = json.loads((tmp_path / "out.json").read_text())
     assert list(scores["by_snr"]) == ["0", "20"]
     assert scores["by_snr"]["20"]["estoi"]["mean"] > scores["by_snr"]["0"]["estoi"]["mean"]
     missing = {metric: value["missing"] for metric, value in scores["mean"].items()}
-    assert missing == {"ovrl": 1, "p808": 1, "estoi": 1, "pesq": 1, "lsd": 1, "high_lsd": 1, "words": 0, "keywords": 0}
+    assert missing == dict.fromkeys(COLUMNS, 1) | dict.fromkeys(["words", "keywords", "wer", "cer"], 0)
     assert scores["mean"]["pesq"]["mean"] == np.mean(
         [scores["utterances"][key]["scores"]["pesq"] for key in ("na", "nb")]
     )
@@ -51,7 +52,11 @@ def test_every_metric_by_snr(score, tmp_path):
 def test_jobs_share_sets_and_need_no_reference_or_text(score, tmp_path):
     assert score("--set noisy 1.json --set clean 2.json --job 2 --nj 2 --max-utterances 1").exit_code == 0
     scores = json.loads((tmp_path / "2.json").read_text())
-    assert (list(scores["mean"]), len(scores["utterances"]), scores["available"]) == (["ovrl", "p808"], 1, 2)
+    assert (list(scores["mean"]), len(scores["utterances"]), scores["available"]) == (
+        ["ovrl", "sig", "bak", "p808"],
+        1,
+        2,
+    )
     assert not (tmp_path / "1.json").exists()
 
 
@@ -125,6 +130,7 @@ def test_a_packages_metrics_need_no_reference_and_cannot_disturb_each_other(scor
     [
         ("pesk", "built-in metrics are"),
         ("pesq", "give --reference"),
+        ("speaker", "give --reference"),
         ("wer", "has no `text`"),
         ("words", "needs a --grammar"),
         ("mine.py:stoi", "already called stoi"),
@@ -172,3 +178,67 @@ def test_the_step_pairs_equal_ids_and_warns_of_a_set_that_has_no_reference(score
     assert result.returncode == 0, result.stderr
     assert [means(f"exp/{name}/scores.json")["lsd"] for name in "ab"] == [0, None]
     assert "data/other gets no metric that needs one" in result.stderr
+
+
+def rows(path):
+    return Scores.load(Path(path)).utterances
+
+
+def test_a_set_gets_what_its_references_and_text_allow(score):
+    assert score("clean alone.json --allow-unpaired --metrics 'pesq wer builtins:len'").exit_code == 0
+    assert means("alone.json") == {"len": 24000}
+    shutil.copytree("clean", "more")
+    shutil.copy("noisy/na.wav", "more")
+    assert score("more some.json --reference clean --allow-unpaired --metrics lsd").exit_code == 0
+    assert {key: row.scores["lsd"] for key, row in rows("some.json").items()} == {"a": 0, "b": 0, "na": None}
+
+
+def test_delayed_and_short_audio_keeps_its_metrics_and_the_amounts_are_stored(score, novel, caplog):
+    speech = novel[1]
+    outputs = {"late": np.pad(speech, (777, 0)), "early": speech[400:], "short": speech[:-1024], "half": speech[:20000]}
+    for key, output in outputs.items():
+        write_audio(f"reference/{key}.wav", speech, 16000)
+        write_audio(f"outside/{key}.wav", output, 16000)
+    assert score("outside out.json --reference reference --metrics 'si_sdr cbak speaker'").exit_code == 0
+    scored = rows("out.json")
+    amounts = {key: (row.delay_ms, row.excess_ms) for key, row in scored.items()}
+    assert amounts == {"late": (48.5625, 48.5625), "early": (-25, -25), "short": (0, -64), "half": (None, None)}
+    half = scored.pop("half")
+    assert all(row.scores["si_sdr"] > 90 and row.scores["cbak"] == 5 for row in scored.values())
+    assert half.scores["si_sdr"] is None and half.scores["speaker"] > 0.6
+    assert "lasts 1.25 s" in half.unaligned and half.unaligned in caplog.text
+
+
+def test_only_new_work_is_done(score, monkeypatch):
+    Path("clean/text").write_text("a go left\nb go right\n")
+    Path("grammar").write_text("go\n* left right\n")
+    options = "--reference clean --grammar grammar --recogniser openai/whisper-tiny --metrics 'default csig'"
+    assert score(f"clean first.json {options}").exit_code == 0
+    shutil.copytree("clean", "copy")
+    Path("copy/text").write_text("a go right\nb go right\n")
+    with monkeypatch.context() as patch:
+        for name in ["metrics.Metric.score", "comparison.composite", "speaker.VoiceEncoder.embed"]:
+            patch.setattr(f"cr.evaluate.{name}", lambda *_: pytest.fail("scored again"))
+        for name in ["dnsmos.Dnsmos.rate", "recogniser.Whisper.listen"]:
+            patch.setattr(f"cr.evaluate.{name}", lambda *_: pytest.fail("heard again"))
+        assert score(f"clean again.json --set copy copy.json {options}").exit_code == 0
+    assert Path("again.json").read_text() == Path("first.json").read_text()
+    assert rows("copy.json")["a"].scores["keywords"] == 100 - rows("first.json")["a"].scores["keywords"]
+
+
+def test_nothing_stale_comes_from_the_cache(score):
+    Path("mine.py").write_text("weight = lambda reference, signal: float(open('weight').read())")
+    results = []
+    for weight, changed in enumerate(["", "copy/a.wav", "clean/a.wav"]):
+        Path("weight").write_text(str(weight))
+        if changed:
+            write_audio(changed, *read_audio("noisy/na.wav"))
+        else:
+            shutil.copytree("clean", "copy")
+        assert score("copy out.json --reference clean --metrics 'lsd mine.py:weight' --cache kept").exit_code == 0
+        results.append((means("out.json")["lsd"] > 0, means("out.json")["weight"]))
+    assert results == [(False, 0), (True, 1), (False, 2)]
+    for path in Path("kept").iterdir():
+        path.write_text("{")
+    assert score("copy out.json --reference clean --metrics lsd --cache kept").exit_code == 0
+    assert means("out.json") == {"lsd": 0} and not Path(".score_cache").exists()
