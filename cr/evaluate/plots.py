@@ -36,7 +36,7 @@ def _draw_spectrogram(axes: Axes, samples: np.ndarray, rate: int) -> None:
 def spectrogram(samples: np.ndarray, rate: int) -> bytes:
     """A JPEG, since a page holds many and a PNG of noise is several times as large."""
     figure, stream = Figure((3.8, 2.2)), io.BytesIO()
-    _draw_spectrogram(figure.add_axes((0.14, 0.2, 0.84, 0.76), xlabel="time (s)", ylabel="kHz"), samples, rate)
+    _draw_spectrogram(figure.add_axes((0.14, 0.2, 0.82, 0.76), xlabel="time (s)", ylabel="kHz"), samples, rate)
     figure.savefig(stream, format="jpeg", dpi=100, pil_kwargs={"quality": 80})
     return stream.getvalue()
 

@@ -104,7 +104,7 @@ def gather_examples(
         systems = section.listed if key in typical else worst_of[key]
         scored = section.systems[systems[0]].utterances[key]
         scored = section.row(INPUT, key, scored) or scored
-        clips = [clip(INPUT, key, scored, damaged.audio(key))]
+        clips = [clip(INPUT, key, scored, damaged.audio(key))] if key in damaged.ids else []
         for system in (system for system in systems if system in section.restorers):
             clips.append(clip(system, key, scored, _restored(folders[system], key), draw_path(folders[system], key)))
         if clean and scored.reference in clean.ids:

@@ -1,14 +1,15 @@
 """The means as LaTeX tables for a paper."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
+from cr.evaluate.report.columns import all_columns, split_columns
 from cr.evaluate.report.notes import SYNTHETIC, alignment_notes, best_note
-from cr.evaluate.report.section import BEST, Section, all_columns
+from cr.evaluate.report.section import BEST, Section
 from cr.evaluate.summary import Column
-from cr.evaluate.tables import CLEAN, label
+from cr.evaluate.tables import CLEAN, INPUT, label
 
-MOST_ROWS = 32  # what a page holds, with a caption
+MOST_ROWS, MOST_COLUMNS = 32, 9  # what a page holds, with a caption and in type that can be read
 ESCAPES = {character: f"\\{character}" for character in "#$%&_{}"}
 ESCAPES |= {character: f"{{{character}}}" for character in "[]*"}  # after \\, these would be its options
 ESCAPES |= {
@@ -21,7 +22,7 @@ ESCAPES |= {
     "`": r"\textasciigrave{}",
     '"': r"\texttt{\char34}",
 }
-LEVEL, LOSS, MISSING = r"\dagger", r"\triangleleft", r"\circ"
+LEVEL, LOSS, MISSING = r"\dagger", r"\bigtriangledown", r"\S"
 LEGEND = {
     LEVEL: "not significantly different from the best",
     LOSS: "significantly worse than the input",
@@ -45,15 +46,17 @@ def _cell(section: Section, system: str, metric: str, column: Column) -> str:
     if value is None or value.mean is None:
         return "--"
     text = f"{value.mean:z.{column.decimals}f}".replace("-", "$-$")
-    best, behind = system in section.best[metric], section.comparisons.get((system, BEST, metric))
-    loss = section.loss(system, metric)
+    leaders, loss = section.best[metric], section.loss(system, metric)
+    best, behind = system in leaders, section.comparisons.get((system, BEST, metric))
+    if system == INPUT and leaders:
+        behind = section.comparisons.get((leaders[0], INPUT, metric))
     marks = LEVEL * bool(behind and not best and not behind.outcome.significant)
     marks += LOSS * bool(loss and loss.significant) + MISSING * bool(value.missing)
     return (rf"\textbf{{{text}}}" if best else text) + (rf"\rlap{{$^{{{marks}}}$}}" if marks else "")
 
 
-def _table(sections: Sequence[Section]) -> str:
-    columns, body = all_columns(sections), []
+def _table(sections: Sequence[Section], columns: Mapping[str, Column]) -> str:
+    body = []
     for section in sections:
         body.append(r"\midrule")
         for index, (system, scores) in enumerate(section.systems.items()):
@@ -64,12 +67,11 @@ def _table(sections: Sequence[Section]) -> str:
             body.append(" & ".join(cells) + r" \\")
     caption = [escape_latex(f"Mean scores on {sections[0].set}, over N utterances. {best_note(sections)}")]
     used = [mark for mark in LEGEND if any(mark in line for line in body)]
-    caption += [f"$^{{{mark}}}$: {LEGEND[mark]}." for mark in used]
+    caption += [f"$^{{{mark}}}$~{LEGEND[mark].capitalize()}." for mark in used]
     if LEVEL in used or LOSS in used:
         caption.append(r"Tests are paired bootstrap tests at the 5\% level.")
     if any(section.synthetic for section in sections):
         caption.append(SYNTHETIC)
-    comments = [f"% {escape_latex(f'{one.condition}: {note}')}" for one in sections for note in alignment_notes(one)]
     lines = [
         r"\begin{table*}[tp]",
         r"\centering",
@@ -84,7 +86,7 @@ def _table(sections: Sequence[Section]) -> str:
         r"\end{tabular}}",
         r"\end{table*}",
     ]
-    return "\n".join([*comments, *lines])
+    return "\n".join(lines)
 
 
 def _pages(sections: Sequence[Section]) -> Iterator[list[Section]]:
@@ -101,4 +103,8 @@ def _pages(sections: Sequence[Section]) -> Iterator[list[Section]]:
 
 def latex(sections: Sequence[Section]) -> str:
     opening = r"% Written by `cr report`. It needs \usepackage{booktabs,graphicx}. Copy this file before you edit it."
-    return "\n\n".join([opening, *map(_table, _pages(sections))]) + "\n"
+    comments = [f"% {escape_latex(f'{one.title}: {note}')}" for one in sections for note in alignment_notes(one)]
+    tables = [
+        _table(page, part) for page in _pages(sections) for part in split_columns(all_columns(page), MOST_COLUMNS)
+    ]
+    return "\n\n".join(["\n".join([opening, *comments]), *tables]) + "\n"

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from statistics import median
 
 from cr.evaluate.report.bootstrap import RESAMPLES
-from cr.evaluate.report.section import ORACLES, Section, all_columns
+from cr.evaluate.report.columns import all_columns
+from cr.evaluate.report.section import ORACLES, Section
 from cr.evaluate.summary import Scores
 
 SYNTHETIC = "Synthetic talker: a text-to-speech voice spoke these sentences. The figures say nothing of real speech."

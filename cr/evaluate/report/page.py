@@ -2,8 +2,7 @@
 
 import base64
 import io
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import jinja2
 import numpy as np
@@ -11,16 +10,15 @@ import soundfile
 
 from cr.evaluate.plots import spectrogram
 from cr.evaluate.report import notes
+from cr.evaluate.report.columns import all_columns, split_columns
 from cr.evaluate.report.differences import difference_table, format_p
 from cr.evaluate.report.listing import listing
-from cr.evaluate.report.section import Clip, Section, all_columns
+from cr.evaluate.report.section import Clip, Section
 from cr.evaluate.report.words import mark_words
 from cr.evaluate.signal_metrics import set_level
-from cr.evaluate.summary import Column
 from cr.evaluate.tables import describe, label
 
 MOST_COLUMNS = 16  # of metrics: what fits in a window of 1280 px
-LONGEST_WORD = 8  # characters of a heading that fit in such a column
 
 
 def _data_url(content: bytes, kind: str) -> str:
@@ -33,14 +31,6 @@ def _audio_url(clip: Clip) -> str:
     samples = set_level(clip.samples) if len(clip.samples) else np.zeros(1)
     soundfile.write(stream, samples, clip.rate, "PCM_16", format="FLAC")
     return _data_url(stream.getvalue(), "audio/flac")
-
-
-def _parts(columns: Mapping[str, Column]) -> list[dict[str, Column]]:
-    """The columns in parts of about one size, each of which fits the page."""
-    items = list(columns.items())
-    width = sum(max(1, *(len(word) / LONGEST_WORD for word in f"{one.heading} .".split())) for _, one in items)
-    size = math.ceil(len(items) / math.ceil(width / MOST_COLUMNS)) if items else 1
-    return [dict(items[start : start + size]) for start in range(0, len(items), size)]
 
 
 def _snrs(section: Section) -> list[str]:
@@ -67,7 +57,7 @@ def page(sections: Sequence[Section], key: Sequence[tuple[str, str]], command: s
         "label": label,
         "listing": listing,
         "mark_words": mark_words,
-        "parts": _parts,
+        "parts": lambda columns: split_columns(columns, MOST_COLUMNS),
         "snrs": _snrs,
         "spectrogram": lambda clip: spectrogram(clip.samples, clip.rate),
     }

@@ -1,6 +1,6 @@
 """One condition's systems side by side: which is best, which lost against the input, and which differences hold."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -51,16 +51,6 @@ def gain(change: float, column: Column) -> float:
     return -change if column.lower_is_better else change
 
 
-def scored_columns(every: Iterable[Scores]) -> dict[str, Column]:
-    """The columns of the metrics that any of these have."""
-    every = list(every)
-    return {name: column for name, column in columns_of(every).items() if any(name in one.mean for one in every)}
-
-
-def all_columns(sections: Iterable["Section"]) -> dict[str, Column]:
-    return scored_columns(scores for section in sections for scores in section.systems.values())
-
-
 @dataclass(frozen=True)
 class Section:
     """One condition of one set. `systems` runs from the input to the clean speech."""
@@ -77,7 +67,8 @@ class Section:
 
     @cached_property
     def columns(self) -> dict[str, Column]:
-        return scored_columns(self.systems.values())
+        scored = {metric for scores in self.systems.values() for metric in scores.mean}
+        return {name: column for name, column in columns_of(self.systems.values()).items() if name in scored}
 
     @property
     def restorers(self) -> list[str]:

@@ -5,7 +5,8 @@ from dataclasses import astuple, fields
 from pathlib import Path
 
 from cr.evaluate.report.bootstrap import Outcome
-from cr.evaluate.report.section import Section, all_columns
+from cr.evaluate.report.columns import all_columns
+from cr.evaluate.report.section import Section
 from cr.io.spreadsheet import write_csv
 
 FIELDS = ("reference", "snr", "text", "heard", "delay_ms", "excess_ms", "unaligned")

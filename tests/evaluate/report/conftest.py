@@ -47,13 +47,15 @@ def scores_of(system):
 def make_experiment(voice):
     """Fills a folder with data/ and exp/, in which twin searches and two other systems do not."""
 
+    sound = voice(0, 0.25)
+
     def make(root):
         rng, decode = np.random.default_rng(0), "decode_my_test_rev_noise"
         restored = [root / "exp" / system / decode for system in QUALITY if system not in ("input", "clean")]
         for folder in (root / "data/my_test", root / "data/my_test_rev_noise", *restored):
             wavs = {key: wav_path(folder / "wav", key) for key in IDS}
             for key, wav in wavs.items():
-                write_audio(wav, voice(0, 0.25) * (key != ODD), 16000)
+                write_audio(wav, sound * (key != ODD), 16000)
             write_data_dir(folder, wavs)
         for system in QUALITY:
             folder = root / "exp" / system / ("decode_my_test_clean" if system == "clean" else decode)

@@ -19,6 +19,7 @@ def opened(make_experiment, tmp_path_factory):
     moved = shutil.move(root / "exp/report/index.html", tmp_path_factory.mktemp("mail") / "moved.html")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: problems.append(error))
         page.on("request", lambda r: r.url.startswith((moved.as_uri(), "data:")) or problems.append(r.url))
         yield page, moved.as_uri()

@@ -2,11 +2,12 @@ import re
 
 import pytest
 
+from cr.evaluate.report.columns import split_columns
 from cr.evaluate.report.examples import worst
 from cr.evaluate.report.latex import escape_latex, latex
 from cr.evaluate.report.section import Section
 from cr.evaluate.report.words import mark_words
-from cr.evaluate.summary import Scores, Utterance
+from cr.evaluate.summary import Column, Scores, Utterance
 
 
 def section(metric, condition="noise", **systems):
@@ -40,9 +41,19 @@ def test_latex_marks_losses_and_close_seconds():
     cells = dict(re.findall(r"& (\w+) & 8 & (.*) \\\\", latex([made])))
     assert (cells["b"], cells["c"], cells["d"]) == (
         r"3.45\rlap{$^{\dagger}$}",
-        r"1.00\rlap{$^{\triangleleft}$}",
+        r"1.00\rlap{$^{\bigtriangledown}$}",
         "2.00",
     )
+
+
+def test_latex_says_when_the_input_is_as_good_as_the_best():
+    assert r"& input & 8 & 3.45\rlap{$^{\dagger}$}" in latex([section("pesq", input=[4, 2.9] * 4, a=[3, 4] * 4)])
+
+
+@pytest.mark.parametrize(("lengths", "sizes"), [([], []), ([4] * 9, [9]), ([4] * 10, [5, 5]), ([4, 99, 4], [1, 1, 1])])
+def test_wide_tables_are_split_evenly(lengths, sizes):
+    columns = {f"m{i}": Column("x" * length, 1) for i, length in enumerate(lengths)}
+    assert [len(part) for part in split_columns(columns, 9)] == sizes
 
 
 def test_latex_escapes_names_and_splits_what_outgrows_a_page():
