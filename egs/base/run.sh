@@ -12,13 +12,15 @@ sample_talkers=
 sample_utterances=
 rirs=
 noises=
+init=
 own_help="  --corpus LIST       LibriSpeech, LJSpeech, VCTK, CMU ARCTIC, folders with a folder for each talker,
                       or data directories with utt2spk
   --held-out N        the talkers of devel, and those of test (default: 2)
   --sample-talkers N  the talkers that the refiner trains on (default: 10)
   --sample-utterances N  the most utterances of each of those (default: 36)
   --rirs DIR          room responses (default: simulated)
-  --noises DIR        recordings of noise (default: generated)"
+  --noises DIR        recordings of noise (default: generated)
+  --init DIR          a base to go on from, such as the shipped one (default: random weights)"
 . steps/test_options.sh
 . steps/start.sh # parses the options, and defines $data, $exp, $common, `stage` and `remember`
 model=$exp/twin
@@ -46,13 +48,19 @@ if stage 2 "compute the sample's features"; then
   steps/make_feats.sh "${common[@]}" "$data/train_sample"
 fi
 
+remember 3 init
+if [[ -n $init ]]; then
+  [[ ! $init -ef $exp/base ]] || fail "$init: would be replaced by stage 5; copy it elsewhere, or give another --work-dir"
+  echo --from-scratch=false >>"$state/settings.conf"
+fi
+
 if stage 3 "train the network on every training talker"; then
-  steps/train.sh "${common[@]}" --rirs "$rirs" --noises "$noises" "$data/train" "$model"
+  steps/train.sh "${common[@]}" --init "$init" --rirs "$rirs" --noises "$noises" "$data/train" "$model"
 fi
 
 if stage 4 "build the sample's dictionary, and train the refiner"; then
   steps/build_dictionary.sh "${common[@]}" "$data/train_sample" "$model"
-  steps/train_refiner.sh "${common[@]}" --rirs "$rirs" --noises "$noises" "$data/train_sample" "$model"
+  steps/train_refiner.sh "${common[@]}" --init "$init" --rirs "$rirs" --noises "$noises" "$data/train_sample" "$model"
 fi
 
 if stage 5 "write the base"; then
