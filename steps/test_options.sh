@@ -23,12 +23,12 @@ while (($#)); do
   shift $(($# > 1 ? 2 : 1))
 done
 set -- "${others[@]}"
-real='' outside=() outside_runs=()
 
 # prepare_tests [OPTION...]: follows stage 0. Write $data/test_NAME for each --test, and keep its clean speech out of
 # training. Sets $real to their names, and the array $outside to the SYSTEM/SET of each run of an outside system.
 prepare_tests() {
   local plan
+  real='' outside=() outside_runs=()
   ((stage > 0)) || { additions=("${default_tests[@]}" "${additions[@]}") && set -- --fresh "$@"; }
   if [[ ${#additions[@]} -gt 0 || -f $state/additions.json ]]; then
     [[ ! -f conf/conditions ]] || set -- --defined conf/conditions "$@"
@@ -40,7 +40,7 @@ prepare_tests() {
 
 # run_outside: goes between stages 7 and 8, and runs with either. What is up to date is kept.
 run_outside() {
-  local i system
+  local i system x
   ((stop_stage >= 7)) || return 0
   for i in "${!outside[@]}"; do
     system=${outside[i]%/*} x=${outside[i]#*/}

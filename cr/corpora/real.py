@@ -7,7 +7,7 @@ data directory of the clean speech, under the recordings' own ids.
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,11 +54,22 @@ def _find(origins: Table, sources: Sequence[DataDir]) -> Partners:
     return partners
 
 
-def _beside(folder: Path) -> Iterator[Path]:
-    """Where clean speech may lie: `clean`, and `clean_testset_wav` for VoiceBank's `noisy_testset_wav`."""
-    if "noisy" in folder.name:
-        yield folder.with_name(folder.name.replace("noisy", CLEAN))
-    yield folder.with_name(CLEAN)
+def _same(*utterances: tuple[DataDir, str]) -> bool:
+    """Whether they are the same part of the same file."""
+    parts = [(data.segment(key), data) for data, key in utterances]
+    files = {tuple(map(Path.resolve, files_of(data.recordings[part.recording]))) for part, data in parts}
+    return len(files) == len({(part.start, part.end) for part, _ in parts}) == 1
+
+
+def _beside(folder: Path) -> list[DataDir]:
+    """The clean speech in `clean_testset_wav` beside VoiceBank's `noisy_testset_wav`, and in `clean` beside any."""
+    names = [folder.name.replace("noisy", CLEAN)] * ("noisy" in folder.name) + [CLEAN]
+    try:
+        return [load_corpus(path) for path in map(folder.with_name, dict.fromkeys(names)) if path.is_dir()]
+    except CrError as error:
+        raise CrError(
+            f"{error}; that was taken for the clean speech of {folder}, as no --test-clean is given"
+        ) from error
 
 
 def _reference_tables(partners: Partners, utt2spk: Table) -> dict[str, Table]:
@@ -89,8 +100,9 @@ class RealSet:
             raise CrError(f"{folder}: has no audio")
         origins, partners = origins_of(recorded), {}
         if not clean:
-            near = [load_corpus(path) for path in _beside(folder) if path.is_dir() and any(path.iterdir())]
-            partners = _find(origins, [*near, *corpus])
+            near, own = _find(origins, _beside(folder)), _find(origins, corpus)
+            # If the folder beside is the corpus, the corpus's entries are the better, for they have its transcripts.
+            partners = own | {key: found for key, found in near.items() if key not in own or not _same(found, own[key])}
         elif clean != NONE and not (partners := _find(origins, [load_corpus(Path(clean))])):
             raise CrError(f"{clean}: has none of the ids of {folder}, such as {origins[recorded.ids[0]]}")
 

@@ -38,6 +38,13 @@ def _refuse_taken_names(
             raise CrError(f"--also {name}: the recipe uses {exp_dir / name} itself; choose another name")
 
 
+def _decodes(additions: Additions) -> set[str]:
+    """Patterns of the folders in exp/ that are there because of them."""
+    pairs = (key.partition("/") for key in additions.also)
+    outside = {f"{system}/decode_{name or '*'}" for system, _, name in pairs}
+    return outside | {f"*/decode_test_{name}" for name in additions.test}
+
+
 def plan_additions(
     data_root: Path,
     exp_dir: Path,
@@ -54,6 +61,7 @@ def plan_additions(
     `defined` and `systems` are names of conditions and of systems that the recipe has of its own.
     """
     additions = Additions() if fresh else Additions.read(exp_dir / REMEMBERED)
+    before = _decodes(additions)
     additions.update(given, conditions, sets)
     _refuse_taken_names(additions, data_root, exp_dir, defined, systems)
 
@@ -73,5 +81,8 @@ def plan_additions(
     if found and "test" not in sets:
         log.warning("real recordings are test sets, so --sets devel leaves them out")
     additions.write(exp_dir / REMEMBERED)
+    for dropped in before - _decodes(additions):  # without its scores it leaves the report, and its audio stays
+        for scores in exp_dir.glob(f"{dropped}/scores.json"):
+            scores.unlink()
     simulated = [name for name in conditions if name not in found]
     return Plan(simulated, list(found) if "test" in sets else [], additions.runs(additions.sets(conditions, sets)))

@@ -1,5 +1,6 @@
 """Outside systems: running another program on a set, and taking its audio in as if one of our systems had made it."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -8,16 +9,17 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from cr.errors import CrError
-from cr.io.atomic import claim_dir
+from cr.io.atomic import Replacement, claim_dir
 from cr.io.audio import audio_id, join_blocks, list_audio, write_audio
-from cr.io.datadir import DataDir, audio_name, replacing_data, wav_path, write_data_dir
+from cr.io.datadir import AUDIO, DataDir, audio_name, replacing_data, wav_path, write_data_dir
 from cr.io.entries import write_kaldi_wav
 from cr.io.failures import Failures, name_some
-from cr.io.ownership import RESTORED
+from cr.io.ownership import RESTORED, digest
 from cr.io.progress import progress
 from cr.io.restored import CARRIED, STAMP
 from cr.recipe.commands import Command
 
+INPUT_DIGEST = "input.sha256"  # of the samples that finished audio was taken to be the restoration of
 PROBES = 20  # names from which to learn what a program adds to them
 
 
@@ -50,6 +52,16 @@ def _copy(data: DataDir, key: str, path: Path) -> None:
     write_audio(path, samples, rate, depth)
 
 
+def _repeats_for_other_input(new: Replacement) -> bool:
+    def contents(folder: Path, pattern: str) -> dict[str, str]:
+        return {file.name: digest(file) for file in folder.glob(pattern)}
+
+    before, now = (contents(folder, INPUT_DIGEST) for folder in (new.path, new.staging))
+    if not before or not now or before == now:
+        return False
+    return contents(new.path, f"{AUDIO}/*") == contents(new.staging, f"{AUDIO}/*")
+
+
 def take_audio(data: DataDir, folder: Path, out: Path, origin: Mapping[str, str]) -> None:
     """Make `out` the restoration of `data` that `folder` holds, at its own rate, delay and length.
 
@@ -67,13 +79,23 @@ def take_audio(data: DataDir, folder: Path, out: Path, origin: Mapping[str, str]
                     _copy(theirs, found[names[key]], new.staging / audio_name(key))
         for name, note in origin.items():
             (new.staging / name).write_text(note + "\n", "utf-8", "replace")
+        if _repeats_for_other_input(new):
+            raise CrError(
+                f"{folder}: is as it was before {data.path} changed; make it again from the new audio, "
+                f"or if it is right as it is, delete {out}"
+            )
         wavs = {key: out / audio_name(key) for key in data.ids}
         tables = {name: table for name in CARRIED if (table := data.table(name))}
         write_data_dir(new.staging, wavs, data.utt2spk, data.text, tables)
 
 
 def take_folder(data: DataDir, folder: Path, out: Path) -> None:
-    notes = {STAMP: f"--folder={folder}", "description": "Audio that was restored outside the recipe."}
+    """As `take_audio`. Audio that is the same as last time is refused if `data` has changed since."""
+    heard = hashlib.sha256()
+    for key in data.ids:
+        heard.update(data.audio(key)[0].tobytes())
+    description = "Audio that was restored outside the recipe."
+    notes = {STAMP: f"--folder={folder}", INPUT_DIGEST: heard.hexdigest(), "description": description}
     take_audio(data, folder, out, notes)
 
 

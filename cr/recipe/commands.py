@@ -55,8 +55,9 @@ class Command:
 
     def fingerprint(self) -> str:
         """Changes with the command, and with any file that it names, such as a script or a checkpoint."""
-        words = re.sub(r"(?<=\w)=", " ", self.text)  # so that --model=FILE counts
-        files = sorted({*files_of(f"{self.text} |"), *files_of(f"{words} |")})
+        line = os.path.expandvars(re.sub(r"(?<![^\s=])~/", "$HOME/", self.text))
+        apart = re.sub(r"(?<=\w)=", " ", line)  # so that --model=FILE counts
+        files = sorted({*files_of(f"{line} |"), *files_of(f"{apart} |")})
         return " ".join([self.typed, *(digest(file.resolve()) for file in files)])
 
     def filled(self, paths: Mapping[str, Path]) -> str:

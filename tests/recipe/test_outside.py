@@ -13,7 +13,7 @@ from cr.errors import CrError
 from cr.io.audio import write_audio
 from cr.io.datadir import DataDir
 from cr.io.datatools import validate
-from cr.pipeline.outside import match_names, run_command
+from cr.pipeline.outside import match_names, run_command, take_folder
 from cr.recipe.commands import Command
 from cr.recipe.stamps import Stamps
 
@@ -69,8 +69,22 @@ def test_a_faulty_command_loses_nothing(data, command, cause):
     assert levels(DataDir.load("out")) == levels(data) and Path("unfinished_out/out").is_dir()
 
 
-def test_a_changed_script_changes_the_fingerprint(data):
-    commands = [Command(line) for line in ("my script", "sh 'my script'", "x --model=set/a.flac", "cp -rT")]
+def test_finished_audio_of_an_earlier_input_is_refused(data):
+    theirs = shutil.copytree("set", Path("theirs"))
+    for _ in range(2):
+        take_folder(data, theirs, Path("out"))
+    write_audio("set/a.flac", np.zeros(1600), 16000)
+    with pytest.raises(CrError, match="theirs: is as it was before set changed"):
+        take_folder(data, theirs, Path("out"))
+    shutil.copy("set/a.flac", theirs)
+    take_folder(data, theirs, Path("out"))
+    assert levels(DataDir.load("out"))["a"] == 0
+
+
+def test_a_changed_script_changes_the_fingerprint(data, monkeypatch):
+    Path("../home").symlink_to(Path.cwd())
+    monkeypatch.setenv("HOME", str(Path.cwd().with_name("home")))
+    commands = [Command(line) for line in ("my script", "sh 'my script'", "x --model=~/set/a.flac", "cp -rT")]
     before = [command.fingerprint() for command in commands]
     for name in ("my script", "set/a.flac"):
         Path(name).write_text("changed")

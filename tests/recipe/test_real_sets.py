@@ -84,6 +84,13 @@ def test_references_outside_the_corpus_come_first(noisy, clean, text, given):
     assert validate(DATA / "test_x") == 1 and not (DATA / "test_x/clean").exists()
 
 
+def test_the_corpus_gives_its_transcripts_when_it_lies_beside():
+    record("set/noisy", "u1")
+    Path("set/clean").symlink_to("../corpus/train")
+    plan(True, test=["x=set/noisy"])
+    assert DataDir.load(DATA / "test_x").text == {"u1": "here is number 1"}
+
+
 def test_another_sentence_of_the_same_name_is_not_paired():
     record("field", "u1")
     Path("field/text").write_text("u1 something else was said\n")
@@ -112,7 +119,11 @@ def test_options_are_inherited_replaced_and_dropped():
         ("theirs", "test_x", "folder"),
     ]
     assert {run.value for run in plan(also=["copy/rev=", "theirs=", "copy=cp -aT"]).runs} == {"cp -aT"}
+    for name in ("twin/decode_test_x", "twin/decode_test_rev", "copy/decode_test_rev"):
+        Path("exp", name).mkdir(parents=True)
+        Path("exp", name, "scores.json").touch()
     assert plan(test=["x="], also=["copy="]) == (["rev"], [], [])
+    assert list(Path("exp").rglob("scores.json")) == [Path("exp/twin/decode_test_rev/scores.json")]
 
 
 @pytest.mark.parametrize(
