@@ -134,9 +134,6 @@ def describe_system(folder: Path) -> str:
     system = folder.parent.name
     if text := _written(folder / DESCRIPTION, folder.parent / DESCRIPTION) or FIXED.get(system):
         return text
-    option, _, value = _written(folder / "restored.conf").partition("=")
-    if option in ("--command", "--folder"):
-        return f"An outside program: {value}" if option == "--command" else f"Finished audio from the folder {value}"
     sentences: list[str] = []
     with suppress(CrError):  # a model may have been deleted to save space
         models = [path.parent for path in _inputs_of(folder / "wav.scp") if path.name in (NETWORK, DICTIONARY)]

@@ -88,7 +88,7 @@ def test_the_key_says_what_was_done(report, tmp_path):
     Stamps(None).begin("degrade", damaged / "wav.scp", [tmp_path / "data/my_test", conditions])
     (damaged / ".wav.scp.unfinished").rename(damaged / ".wav.scp.stamp")
     (exp / "twin/network").symlink_to(BASE / "network")
-    (exp / "a|b" / DECODE / "restored.conf").write_text("--command=denoise --hard\n")
+    (exp / "a|b" / DECODE / "description").write_text("An outside program: denoise --hard\n")
     (exp / "DeepFilterNet3/description").write_bytes("\ufeffRelease 3,\r\nby Schröter.\r\n".encode())
     assert report().exit_code == 0
     text = (exp / "RESULTS.md").read_text()
