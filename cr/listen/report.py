@@ -1,16 +1,14 @@
 """Write the report: a page that needs no server, the figure, and the tables as CSV."""
 
-import csv
 import math
 from pathlib import Path
 
 import jinja2
 
 from cr.io.atomic import atomic_dir
+from cr.io.spreadsheet import write_csv
 from cr.listen.plot import draw
-from cr.listen.results import COUNTED, MEASURES, Results, Row, estimate_row
-
-FORMULA_STARTS = ("=", "+", "-", "@")
+from cr.listen.results import COUNTED, MEASURES, Results, estimate_row
 
 
 def write_report(results: Results, folder: Path) -> None:
@@ -32,7 +30,7 @@ def write_report(results: Results, folder: Path) -> None:
     environment.filters["number"] = format_number
     with atomic_dir(folder, "a listening report") as building:
         for name, rows in tables.items():
-            _write_csv(building / f"{name}.csv", rows)
+            write_csv(building / f"{name}.csv", rows[0], (row.values() for row in rows))
         if results.means:
             draw(results.means, [building / "figure.png", building / "figure.pdf"])
         page = environment.get_template("report.html").render(results=results, measures=MEASURES, tables=tables)
@@ -58,17 +56,3 @@ def summarise(results: Results) -> list[str]:
         for row in results.listeners
         if row["status"] != COUNTED
     ]
-
-
-def _write_csv(path: Path, rows: list[Row]) -> None:
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(rows[0])
-        writer.writerows(map(_cell, row.values()) for row in rows)
-
-
-def _cell(value: object) -> object:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    if isinstance(value, str) and value.lstrip().startswith(FORMULA_STARTS):
-        return "'" + value
-    return None if isinstance(value, float) and math.isnan(value) else value
