@@ -4,6 +4,8 @@ import click
 
 from cr.cli import _options as options
 
+PIPE = Path("-")
+
 
 @click.command()
 @click.argument("paths", metavar="[MODEL_DIR] IN OUT", type=options.PATH, nargs=-1)
@@ -29,6 +31,7 @@ def command(
     Without MODEL_DIR, the shipped base restores any talker. One file gives the file OUT.
     Otherwise OUT becomes a data directory with the audio in OUT/wav.
     Several channels are beamformed into one, which is then restored.
+    For IN or OUT, - is a pipe of WAV, which is restored as it arrives.
     """
     if len(paths) not in (2, 3):
         raise click.UsageError("expected [MODEL_DIR] IN OUT")
@@ -37,12 +40,18 @@ def command(
     model_dir, source, out = paths[0] if len(paths) == 3 else None, *paths[-2:]
     if model_dir is None and (source / "network" / "part.json").is_file():
         raise click.UsageError(f"{source} is a model, so IN and OUT must follow it")
+    if beamform_only and PIPE in (source, out):
+        raise click.UsageError("--beamform-only takes files, and no pipe")
     from cr.jobs.local import usable_cores
     from cr.pipeline.enhance import enhance
+    from cr.pipeline.piped import enhance_piped
     from cr.systems.loading import load_system
 
     processes = (nj or usable_cores()) if device == "cpu" else 1  # CUDA does not survive a fork
     system = load_system(model_dir, config, device, **({} if polish is None else {"polish": polish}))
     if beamform_only and system.speech_mask is None:
         raise click.UsageError(f"{model_dir}: this model cannot guide a beamformer; leave it out to use the base")
-    enhance(system, source, out, processes, channel, mean, restore=not beamform_only)
+    if PIPE in (source, out):
+        enhance_piped(system, None if source == PIPE else source, None if out == PIPE else out, channel, mean)
+    else:
+        enhance(system, source, out, processes, channel, mean, restore=not beamform_only)

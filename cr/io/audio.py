@@ -45,6 +45,18 @@ def _reason(error: soundfile.LibsndfileError) -> str:
     return error.error_string.removeprefix("Error : ").rstrip(".")
 
 
+def checked_rate(rate: int, name: Path | str) -> int:
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise CrError(f"{name}: a sample rate of {rate} Hz is outside {MIN_RATE} to {MAX_RATE}")
+    return rate
+
+
+def checked_samples(samples: np.ndarray, name: Path | str) -> np.ndarray:
+    if not np.abs(samples).max(initial=0) < MAX_AMPLITUDE:
+        raise CrError(f"{name}: holds NaN, infinite or absurdly large samples")
+    return samples
+
+
 def _open_sound(stack: ExitStack, file: IO[bytes]) -> _Sound:
     os.lseek(file.fileno(), 0, os.SEEK_SET)
     return stack.enter_context(_Sound(os.dup(file.fileno())))
@@ -67,10 +79,8 @@ class AudioReader:
             sound = _open_sound(stack, self._with_open_length(stack, file))
         self.sound, self._moved = sound, False
         self.apart = False  # whether `blocks` keeps several channels apart, as `cr.dsp.channels.shares` does
-        self.rate: int = sound.samplerate
+        self.rate = checked_rate(sound.samplerate, name)
         self.depth: str = (spool and spool.depth) or DEPTHS.get(sound.subtype, "PCM_16")
-        if not MIN_RATE <= self.rate <= MAX_RATE:
-            raise CrError(f"{name}: a sample rate of {self.rate} Hz is outside {MIN_RATE} to {MAX_RATE}")
         short = re.search(r"^data : (\d+) \(should be (\d+)\)", sound.extra_info, re.MULTILINE)
         if not spool and short and int(short[2]) + 64 < int(short[1]) < STREAMED:
             raise CrError(f"{name}: is truncated: it holds {short[2]} of {short[1]} bytes of audio")
@@ -100,10 +110,8 @@ class AudioReader:
                     if sound.format == "FLAC" and sound.frames < 1 << 62:
                         raise CrError(f"{self.name}: is truncated: it holds {start} of {sound.frames} samples")
                     return
-                if not np.abs(block).max() < MAX_AMPLITUDE:
-                    raise CrError(f"{self.name}: holds NaN, infinite or absurdly large samples")
                 start += len(block)
-                yield block
+                yield checked_samples(block, self.name)
 
     def blocks(self, start: int = 0, stop: int | None = None, channel: int | None = None) -> Iterator[np.ndarray]:
         """Samples `start` to `stop` of one channel, or of all mixed down, in blocks of bounded size."""

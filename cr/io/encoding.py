@@ -79,6 +79,14 @@ class _Watched:
         return self._call("tell")
 
 
+def quantised(samples: np.ndarray, depth: str | None) -> np.ndarray:
+    """Rounded to an integer depth, on the scale on which they are read, as int32. Other depths keep the floats."""
+    if not (bits := BITS.get(depth or "")):
+        return samples
+    scale = float(1 << bits - 1)
+    return np.clip(np.rint(samples * np.float64(scale)), -scale, scale - 1).astype(np.int32) << 32 - bits
+
+
 def _encode(blocks: Iterable[np.ndarray], rate: int, form: str, depth: str, file: IO[bytes], path: Path) -> None:
     """With libsndfile, at the nearest depth that the format has."""
     subtype = next((name for name in (depth, "PCM_24") if soundfile.check_format(form, name)), None)
@@ -88,10 +96,7 @@ def _encode(blocks: Iterable[np.ndarray], rate: int, form: str, depth: str, file
             if subtype == "FLOAT":  # the chunk holds the time, which would make equal audio differ
                 soundfile._snd.sf_command(sound._file, ADD_PEAK_CHUNK, soundfile._ffi.NULL, 0)
             for block in blocks:
-                if bits := BITS.get(subtype or ""):
-                    scale = float(1 << bits - 1)
-                    block = np.clip(np.rint(block * np.float64(scale)), -scale, scale - 1).astype(np.int32) << 32 - bits
-                sound.write(block)
+                sound.write(quantised(block, subtype))
     except soundfile.LibsndfileError as error:
         watched.error = watched.error or CrError(f"{path}: cannot write audio: {error.error_string.rstrip('.')}")
     if watched.error:

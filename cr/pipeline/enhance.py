@@ -91,7 +91,7 @@ def enhance(
 
     Several channels are beamformed, unless one `channel` or their `mean` is asked for. Without `restore`, that is all.
     """
-    data, stream = replace(DataDir.load(source), channel=channel), system.stream if restore else system.unrestored
+    data, stream = replace(DataDir.load(source), channel=channel), system.in_blocks if restore else system.unrestored
     if not source.is_dir():
         data.refuse_overwriting(out)
         outcome = restore_utterance(system, stream, data, data.ids[0], out, labelled=False, apart=not mean)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cr.dsp.channels import MOST_CHANNELS, shares
+from cr.dsp.channels import MOST_CHANNELS
 from cr.errors import CrError
 
 RATES = range(2000, 384_001)
@@ -26,7 +26,7 @@ def is_batch(samples: Any) -> bool:
 
 
 def as_recording(samples: Any) -> np.ndarray:
-    """(samples,) float32, or each channel's share of the mean, from an array or a tensor with channels on either axis.
+    """(samples,) or (samples, channels) float32, from an array or a tensor with channels on either axis.
 
     Where both axes are short enough to be the channels, a tensor has them first, as torchaudio does, and an array has
     them last, as soundfile does.
@@ -48,4 +48,4 @@ def as_recording(samples: Any) -> np.ndarray:
         audio = audio / -float(np.iinfo(audio.dtype).min)
     if not float(np.abs(audio).max(initial=0)) <= 1e6:
         raise CrError("the samples hold NaN, infinity or values far past full scale")
-    return shares(np.ascontiguousarray(np.moveaxis(audio, axes[0], 1) if axes else audio, np.float32))
+    return np.ascontiguousarray(np.moveaxis(audio, axes[0], 1) if axes else audio, np.float32)

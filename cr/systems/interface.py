@@ -16,6 +16,7 @@ import numpy as np
 from cr import plugins
 from cr.asr.inventory import UNKNOWN
 from cr.dsp.beamforming import beamform
+from cr.dsp.channels import downmix, shares
 from cr.dsp.features import FbankOptions, features_of
 from cr.dsp.level import relative, running_level, smooth
 from cr.dsp.resample import fit_length, resample
@@ -26,6 +27,7 @@ from cr.io.model import NETWORK, Part, config_facts, write_part
 from cr.io.options import parse_options
 from cr.systems.arrays import as_rate, as_recording, is_batch
 from cr.systems.options import SystemOptions
+from cr.systems.streaming import hand_over, windows
 
 DEFINED: dict[str, type["System"]] = {}  # every system whose class has been imported, by name
 BLOCK, PAUSE_SEARCH, SHORTEST_TAIL = 24, 4, 3  # seconds
@@ -231,14 +233,38 @@ class System(ABC):
         """Audio shorter than a frame is kept as it is."""
         return Restored(np.zeros_like(samples), np.ones(1))
 
-    def stream(self, pieces: Iterable[np.ndarray], rate: int, output_rate: int) -> Iterator[Restored]:
-        for block in self.blocks(pieces, rate):
-            samples = resample(block, rate, self.framing.rate)
-            restored = self.restore(samples) if self.framing.count(len(samples)) else self.unframed(samples)
-            yield self.at_rate(restored, block, rate, output_rate)
+    def _block(self, block: np.ndarray, rate: int, output_rate: int) -> Restored:
+        samples = resample(block, rate, self.framing.rate)
+        restored = self.restore(samples) if self.framing.count(len(samples)) else self.unframed(samples)
+        return self.at_rate(restored, block, rate, output_rate)
+
+    def in_blocks(self, pieces: Iterable[np.ndarray], rate: int, output_rate: int) -> Iterator[Restored]:
+        """Restore the (samples,) pieces of a recording in long blocks, which is quickest."""
+        return (self._block(block, rate, output_rate) for block in self.blocks(pieces, rate))
+
+    def stream(
+        self, pieces: Iterable[Any], rate: int, output_rate: int | None = None, mean: bool = False
+    ) -> Iterator[Restored]:
+        """Restore a recording as its pieces arrive. The `samples` of the results lag by at most 1.44 s of input.
+
+        Each piece is as a recording of `enhance`. Several channels are beamformed, unless their `mean` is asked for.
+        """
+        rate, output_rate = as_rate(rate), as_rate(output_rate or rate)
+        ahead = np.zeros(0, np.float32)
+        for window, first, start, end in windows(map(as_recording, pieces), rate):
+            block = downmix(window) if mean else np.concatenate(list(self.mono([shares(window)], rate)))
+            restored = self._block(block, rate, output_rate)
+            origin, begin, stop = (round(place * output_rate / rate) for place in (first, start, end))
+            new = fit_length(restored.samples[begin - origin :], stop - begin)
+            frames = slice(
+                *(round((place - first) / rate * self.framing.rate / self.framing.hop) for place in (start, end))
+            )
+            track = restored.track and Track(*(values[frames] for values in restored.track))
+            yield Restored(hand_over(ahead, new, output_rate), track=track)
+            ahead = restored.samples[stop - origin :]
 
     def unrestored(self, pieces: Iterable[np.ndarray], rate: int, output_rate: int) -> Iterator[Restored]:
-        """As `stream`, but the audio is kept as it is."""
+        """As `in_blocks`, but the audio is kept as it is."""
         for block in self.blocks(pieces, rate):
             yield self.at_rate(self.unframed(block[:0]), block, rate, output_rate)
 
@@ -251,7 +277,7 @@ class System(ABC):
         """
         rates = as_rate(rate), as_rate(output_rate or rate)
         recordings = [as_recording(one) for one in (samples if is_batch(samples) else [samples])]
-        streams = (self.stream(self.mono([one], rates[0]), *rates) for one in recordings)
+        streams = (self.in_blocks(self.mono([shares(one)], rates[0]), *rates) for one in recordings)
         restored = [np.concatenate([block.samples for block in stream]) for stream in streams]
         return restored if is_batch(samples) else restored[0]
 

@@ -1,8 +1,10 @@
 """Restoring audio as it arrives: a short block slides along it, and the middle of each is given out."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
+
+from cr.errors import CrError
 
 # Seconds. Each is a multiple of 0.16, which is a whole number of samples at every usual rate, and of pairs of frames.
 PAST, STEP, AHEAD = 3.36, 0.48, 0.96
@@ -15,9 +17,10 @@ def windows(pieces: Iterable[np.ndarray], rate: int) -> Iterator[tuple[np.ndarra
     With each come three places in the whole recording: its own first sample, and the start and end of its new part.
     """
     past, step, ahead = (round(seconds * rate) for seconds in (PAST, STEP, AHEAD))
-    held, first, done = [], 0, 0
-    end = 0
+    held, first, done, end = list[np.ndarray](), 0, 0, 0
     for piece in pieces:
+        if held and piece.shape[1:] != held[0].shape[1:]:
+            raise CrError(f"a piece of shape {piece.shape} has other channels than the one before it")
         held.append(piece)
         end += len(piece)
         while end >= done + step + ahead:

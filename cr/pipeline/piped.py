@@ -1,0 +1,51 @@
+"""`cr enhance` with `-` for its input, its output or both."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from cr.dsp.channels import MOST_CHANNELS
+from cr.errors import CrError
+from cr.io.audio import AudioWriter
+from cr.io.datadir import DataDir
+from cr.io.pipes import NAME, PipeReader, write_pipe
+from cr.systems.interface import Restored, System
+
+
+def _from_pipe(system: System, channel: int | None, mean: bool) -> tuple[int, str, Iterator[Restored]]:
+    if sys.stdin.isatty():
+        raise CrError(f"{NAME}: is a terminal; pipe WAV into it, or name a file")
+    reader = PipeReader(sys.stdin.buffer)
+    if channel is not None and channel >= reader.channels:
+        raise CrError(f"{NAME}: has no channel {channel} (they are counted from 0)")
+    if channel is None and reader.channels > MOST_CHANNELS:
+        raise CrError(f"{NAME}: has {reader.channels} channels; at most {MOST_CHANNELS} are restored together")
+    pieces = (piece if channel is None else piece[:, channel] for piece in reader)
+    rate = max(reader.rate, system.framing.rate)
+    return rate, reader.depth, system.stream(pieces, reader.rate, rate, mean)
+
+
+def _from_file(system: System, path: Path, channel: int | None, mean: bool) -> tuple[int, str, Iterator[Restored]]:
+    if path.is_dir():
+        raise CrError(f"{path}: is a folder, and standard output takes one recording")
+    data = replace(DataDir.load(path), channel=channel)
+    own, depth, pieces = data.stream(data.ids[0], apart=not mean)
+    rate = max(own, system.framing.rate)
+    return rate, depth, system.in_blocks(system.mono(pieces, own), own, rate)
+
+
+def enhance_piped(system: System, source: Path | None, out: Path | None, channel: int | None, mean: bool) -> None:
+    """None stands for standard input or standard output."""
+    if out is None and sys.stdout.isatty():
+        raise CrError("standard output: is a terminal; pipe it into a program, or name a file")
+    rate, depth, blocks = _from_file(system, source, channel, mean) if source else _from_pipe(system, channel, mean)
+    audio: Iterator[np.ndarray] = (block.samples for block in blocks)
+    if out is None:
+        write_pipe(sys.stdout.buffer, audio, rate, depth)
+        return
+    with AudioWriter(out, rate, depth) as writer:
+        for samples in audio:
+            writer.write(samples)
