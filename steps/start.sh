@@ -12,7 +12,7 @@ work_dir=.
 sets="test"
 recogniser=
 max_scored=
-metrics=
+metrics=${default_metrics:-}
 language=
 # shellcheck source=/dev/null
 . ./cmd.sh
@@ -34,7 +34,7 @@ $test_help}
   --cmd CMD           what runs them (default: ${cmd:?cmd.sh must set cmd})
   --device NAME       cpu or cuda, for training and affinities (default: $device)
   --recogniser NAME   the Whisper model that scores words (default: that of cr score)
-  --metrics LIST      which metrics to compute (default: those of cr score)
+  --metrics LIST      which metrics to compute (default: ${metrics:-those of cr score})
   --language CODE     the language of the speech (default: found from the transcripts)
   --max-scored N      score only a sample of each set"
 invocation=$0

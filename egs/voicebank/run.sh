@@ -9,6 +9,7 @@ set -euo pipefail
 
 config=conf/default.conf
 conditions=demand
+default_metrics=all
 voicebank=
 enrolment=
 test_sentences=
