@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from cr.dsp.framing import Framing
-from cr.dsp.stft import WINDOW_TYPES, power, window
+from cr.dsp.stft import WINDOW_TYPES, power, rfft, window
 from cr.errors import CrError
 
 FULL_SCALE = 32768.0  # Kaldi reads samples as 16-bit integers
@@ -115,7 +115,7 @@ def power_spectrum(samples: np.ndarray, options: FbankOptions) -> np.ndarray:
     frames = _raw_frames(samples, options)
     if options.preemphasis_coefficient:
         frames = frames - options.preemphasis_coefficient * np.hstack([frames[:, :1], frames[:, :-1]])
-    return power(scipy.fft.rfft(frames * window(options.window_type, frames.shape[1]), options.framing.fft_size))
+    return power(rfft(frames * window(options.window_type, frames.shape[1]), options.framing.fft_size))
 
 
 def log_mel(spectrum: np.ndarray, options: FbankOptions) -> np.ndarray:

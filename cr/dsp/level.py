@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-import scipy
+from numpy.lib.stride_tricks import sliding_window_view
 
 from cr.dsp.framing import Framing
 
@@ -28,7 +28,8 @@ def smooth(values: np.ndarray, seconds: float, framing: Framing) -> np.ndarray:
     reach = max(1, round(seconds * framing.rate / framing.hop / 2))
     taper, weight = _taper(reach, len(values))
     if values.ndim == 2:
-        return (scipy.ndimage.convolve1d(values, taper, 0, mode="constant") / weight[:, None]).astype(np.float32)
+        around = sliding_window_view(np.pad(values, ((reach, reach), (0, 0))), len(taper), 0)
+        return (taper.astype(values.dtype) @ around.mT / weight[:, None]).astype(np.float32)
     return (np.convolve(values, taper)[reach:-reach] / weight).astype(np.float32)
 
 

@@ -1,8 +1,7 @@
 """Pitch tracks and pitch marks of clean speech."""
 
 import numpy as np
-import scipy.fft
-from scipy.ndimage import uniform_filter1d
+import scipy
 
 from cr.dsp.framing import Framing
 from cr.dsp.stft import power, window
@@ -71,7 +70,9 @@ def pitch_marks(samples: np.ndarray, pitch: np.ndarray, framing: Framing) -> np.
     elapsed = cycles(pitch, framing, len(samples))
     fundamental = samples * np.exp(-2j * np.pi * elapsed)
     for periods in (1.0, 1.4, 2.0):
-        fundamental = uniform_filter1d(fundamental, int(periods * framing.rate / np.median(pitch[pitch > 0])))
+        fundamental = scipy.ndimage.uniform_filter1d(
+            fundamental, int(periods * framing.rate / np.median(pitch[pitch > 0]))
+        )
     phase = np.maximum.accumulate(elapsed + np.unwrap(np.angle(fundamental)) / (2 * np.pi))
     voiced = np.interp(np.arange(len(samples)), framing.centres(len(pitch)), pitch > 0)
     peak = np.angle(np.sum(voiced * samples**2 * np.exp(2j * np.pi * phase))) / (2 * np.pi)

@@ -4,7 +4,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import scipy
 
 from cr.dsp.framing import Framing
 
@@ -27,9 +26,14 @@ def window(kind: str, length: int) -> np.ndarray:
     return shapes[kind].astype(np.float32)
 
 
+def rfft(frames: np.ndarray, size: int) -> np.ndarray:
+    """NumPy's, since SciPy's takes a quarter of a second to import. Only with a norm does it keep to float32."""
+    return np.fft.rfft(frames, size, norm="forward") * size
+
+
 def stft(samples: np.ndarray, framing: Framing, kind: str = "hanning") -> np.ndarray:
     """(frames, fft_size / 2 + 1) complex spectra under a window of that kind."""
-    return scipy.fft.rfft(framing.frames(samples) * window(kind, framing.window), framing.fft_size)
+    return rfft(framing.frames(samples) * window(kind, framing.window), framing.fft_size)
 
 
 def overlap_add(frames: np.ndarray, framing: Framing, length: int) -> np.ndarray:
@@ -48,7 +52,7 @@ def overlap_add(frames: np.ndarray, framing: Framing, length: int) -> np.ndarray
 def istft(spectra: np.ndarray, framing: Framing, length: int, kind: str = "hanning") -> np.ndarray:
     """The `length` samples whose STFT is nearest to `spectra`. Ends that only a window's tail covers fade out."""
     taper = window(kind, framing.window)
-    frames = scipy.fft.irfft(spectra, framing.fft_size)[:, : framing.window] * taper
+    frames = np.fft.irfft(spectra, framing.fft_size)[:, : framing.window] * taper
     weight = overlap_add(np.broadcast_to(taper**2, frames.shape), framing, length)
     return overlap_add(frames, framing, length) / np.maximum(weight, 0.02)
 

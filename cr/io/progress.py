@@ -4,12 +4,12 @@ import sys
 from collections.abc import Iterable, Sized
 from typing import TypeVar
 
-from tqdm import tqdm
-
 Item = TypeVar("Item")
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
+    from tqdm import tqdm  # here, since a single file is restored without it
+
     if sys.stderr.isatty():
         return tqdm(items, label, total, delay=1, leave=False)
     counted = total is not None or isinstance(items, Sized)

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
+from numpy.lib.stride_tricks import sliding_window_view
 
 from cr.dsp.features import FbankOptions, mel_filters
 from cr.dsp.level import FLOOR
@@ -73,14 +73,19 @@ def corrected(
     return filtered * np.exp(extent[:, None] * filter_gain), units * np.exp(unit_gain)
 
 
+def _moving_mean(values: np.ndarray, size: int) -> np.ndarray:
+    """Of (frames, bands), over so many frames. The first and the last repeat."""
+    padded = values.take(np.arange(-(size // 2), len(values) + (size - 1) // 2), 0, mode="clip")
+    return sliding_window_view(padded, size, 0).mean(-1)
+
+
 def unit_share(merit: np.ndarray, options: FbankOptions) -> np.ndarray:
     """(frames, bands) 1 where the units' smoothed merit is positive and 0 elsewhere, with short fades between.
 
     The two sources are out of phase, so any mix of them sounds worse than either.
     """
     frames = options.framing.rate / options.framing.hop
-    chosen = scipy.ndimage.uniform_filter1d(merit, round(CHOICE_SPAN * frames), 0, mode="nearest") > 0
-    return scipy.ndimage.uniform_filter1d(chosen.astype(np.float32), 2, 0, mode="nearest")
+    return _moving_mean((_moving_mean(merit, round(CHOICE_SPAN * frames)) > 0).astype(np.float32), 2)
 
 
 def fuse(filtered: np.ndarray, units: np.ndarray, share: np.ndarray, options: FbankOptions) -> np.ndarray:
