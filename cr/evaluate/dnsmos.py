@@ -53,7 +53,7 @@ class Dnsmos:
         power = np.maximum(mel_power(samples[:-HOP], 321, 120), 1e-10)
         levels = np.maximum(np.log10(power / power.max()), -8) / 4 + 1
         outputs = self.p835.run(None, {"input_1": samples[None]})[0][0]
-        ratings = {name: np.polyval(curve, x) for (name, curve), x in zip(CALIBRATION.items(), outputs, strict=True)}
+        ratings = {name: float(np.polyval(CALIBRATION[name], x)) for name, x in zip(CALIBRATION, outputs, strict=True)}
         return ratings | {"p808": self.p808.run(None, {"input_1": levels[None]})[0].item()}
 
     def rate(self, signals: Sequence[np.ndarray]) -> dict[str, float]:
