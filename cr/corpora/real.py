@@ -37,21 +37,19 @@ def origins_of(recorded: DataDir) -> Table:
     return {key: table.get(key, key) for key in recorded.ids}
 
 
-def _known_as(data: DataDir) -> Table:
-    """The id that each name stands for. An utterance goes by its id, and by its file's name if no other has that."""
+def _file_names(data: DataDir) -> Table:
+    """For each utterance that is a whole file, that file's name without its suffix."""
     files = {} if data.segments else {key: files_of(data.recordings.get(key, "")) for key in data.ids}
-    names = {key: audio_id(paths[0]) for key, paths in files.items() if len(paths) == 1}
-    uses = Counter(names.values())
-    return {name: key for key, name in names.items() if uses[name] == 1} | {key: key for key in data.ids}
+    return {key: audio_id(paths[0]) for key, paths in files.items() if len(paths) == 1}
 
 
 def _find(origins: Table, sources: Sequence[DataDir]) -> Partners:
-    """The first source that has an utterance counts."""
-    partners: Partners = {}
-    for source in sources:
-        known = _known_as(source)
-        partners = {key: (source, known[name]) for key, name in origins.items() if name in known} | partners
-    return partners
+    """An utterance goes by its id, in the first source that has it, or by its file's name if no other has that."""
+    named = [(name, (source, key)) for source in sources for key, name in _file_names(source).items()]
+    uses = Counter(name for name, _ in named)
+    known = {name: found for name, found in named if uses[name] == 1}
+    known |= {key: (source, key) for source in reversed(sources) for key in source.ids}
+    return {key: known[name] for key, name in origins.items() if name in known}
 
 
 def _same(*utterances: tuple[DataDir, str]) -> bool:
@@ -124,14 +122,13 @@ class RealSet:
         return cls(recorded, partners, {key: tidy_transcript(line.lower()) for key, line in words.items()})
 
     def within(self, data: DataDir) -> set[str]:
-        """The utterances of `data` that are clean versions of these recordings, wherever the references come from.
+        """The utterances of `data` that may be clean versions of these recordings, wherever the references come from.
 
         An utterance that only shares a name, and whose transcript is of another sentence, is not one.
         """
-        origins = origins_of(self.recorded)
-        shared = {key: origin for key, (_, origin) in _find(origins, [data]).items()}
-        ours, theirs = self.text, data.text or {}
-        return {origin for key, origin in shared.items() if not _differ(ours.get(key), theirs.get(origin))}
+        said = {origin: self.text.get(key) for key, origin in origins_of(self.recorded).items()}
+        names = [*_file_names(data).items(), *((key, key) for key in data.ids)]
+        return {key for key, name in names if name in said and not _differ(said[name], (data.text or {}).get(key))}
 
     def describe(self) -> str:
         count = len(self.recorded.ids)

@@ -125,5 +125,5 @@ def test_a_recipe_compares_them_on_real_recordings(bench, work):
     (theirs / "unknown.wav").unlink()
     with pytest.raises(CrError, match="made from an earlier .*theirs"):
         Stamps(None).check(work / "exp/Theirs+/decode_test_street-1/scores.json")
-    message = bench.run(work, 8, 8, *options, "--also", "sox=false", fails=True)
+    message = bench.call("steps/outside.sh", "--command", "false", work / "data/test_street-1", sox, fails=True)
     assert "`false` failed with exit status 1" in message and validate(sox) == 2

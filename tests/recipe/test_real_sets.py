@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from cr.corpora.folder import prepare_folder
+from cr.corpora.talkers import prepare_talkers
 from cr.errors import CrError
 from cr.io.audio import write_audio
 from cr.io.datadir import DataDir
@@ -96,6 +97,16 @@ def test_another_sentence_of_the_same_name_is_not_paired():
     Path("field/text").write_text("u1 something else was said\n")
     plan(True, test=["x=field"])
     assert "u1" in levels("train") and not (DATA / "test_x/clean").exists()
+
+
+def test_a_name_that_several_talkers_use_is_held_out_for_all():
+    for talker in "abcd":
+        record(f"crowd/{talker}", "one", "two")
+    prepare_talkers([Path("crowd")], DATA, 1, (2, 2))
+    record("field", "one")
+    plan_additions(DATA, Path("exp"), {"test": ["x=field"]}, [], ["test"], fresh=True)
+    assert [key[2:] for name in ("train", "train_sample") for key in levels(name)] == ["two"] * 4
+    assert not (DATA / "test_x/clean").exists(), "it cannot be told whose it is"
 
 
 def test_a_reference_may_be_a_segment():
