@@ -35,14 +35,17 @@ def command(
     ctm: Path | None = None,
     **inputs: Any,
 ) -> None:
-    """Train a model on CLEAN, a folder of audio or a Kaldi data directory."""
+    """Train a model on CLEAN: a folder of audio, a Kaldi data directory, LibriSpeech, LJSpeech, VCTK or CMU ARCTIC."""
+    from cr.corpora.labelled import load_corpus
+    from cr.corpora.summary import describe_corpus
     from cr.io.datadir import DataDir
     from cr.systems.interface import TrainingData
     from cr.systems.registry import find_system
     from cr.systems.settings import Settings
 
     chosen, settings = find_system(system), Settings.read(config)  # in this order: the system declares its options
-    data = TrainingData(DataDir.load(clean), DataDir.load(mixed) if mixed else None, **inputs)
+    data = TrainingData(load_corpus(clean), DataDir.load(mixed) if mixed else None, **inputs)
+    click.echo(f"{clean}: {describe_corpus(data.clean)}", err=True)
     from cr.pipeline.train import train  # only now, as PyTorch is slow to import
 
     train(chosen, data, model_dir, settings, device, lexicon, lm, ctm)

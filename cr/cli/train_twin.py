@@ -19,6 +19,7 @@ def command(
 
     Any MIXED folders hold damaged recordings or copies of CLEAN, and fill half of each batch.
     """
+    from cr.corpora.summary import describe_corpus
     from cr.io.datadir import DataDir
     from cr.io.model import lock_model
     from cr.systems.interface import TrainingData
@@ -28,6 +29,7 @@ def command(
     from cr.systems.twin.system import TwinSystem
 
     data, settings = TrainingData(DataDir.load(clean), degraded=mixed, **inputs), Settings.read(config).of(TwinSystem)
+    click.echo(f"{clean}: {describe_corpus(data.clean)}", err=True)
     from cr.systems.twin.training import train_twin
 
     with lock_model(model_dir, "twin", wait=False):

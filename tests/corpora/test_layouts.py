@@ -114,3 +114,12 @@ def test_the_summary_counts_minutes_talkers_and_transcripts():
     write("a/utt2spk", "x al\ny al\nz bo\n")
     write("a/text", "x yes\ny\n")
     assert describe_corpus(DataDir.load("a")) == "0.9 minutes of speech in 3 utterances; talkers: 2; transcripts: 1"
+
+
+@pytest.mark.parametrize("system", ["twin", "nmf"])
+def test_train_first_says_what_it_found(cr, vctk, monkeypatch, system):
+    given = []
+    monkeypatch.setattr("cr.pipeline.train.train", lambda chosen, data, *others: given.append(data.clean))
+    said = cr(f"train VCTK model --system {system}")
+    assert said == "VCTK: 0.0 minutes of speech in 9 utterances; talkers: 3; transcripts: 6\n"
+    assert given[0].text["s5_002"] == "Please call 002."

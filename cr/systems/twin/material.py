@@ -1,6 +1,5 @@
 """All that the twin network and the refiner learn from."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,8 +13,6 @@ from cr.systems.twin.options import TwinOptions
 from cr.systems.twin.pairs import Pairs
 from cr.systems.twin.speech import Stretches, load_speech
 
-log = logging.getLogger(__name__)
-
 MIXTURE = Path(__file__).with_name("mixture.conf")
 CROWD = 10  # with so many talkers, a corpus is its own source of babble, and its model is nobody's in particular
 
@@ -28,8 +25,6 @@ class Material:
         labels = dict(open_archive(data.alignment / "ali.ark")) if data.alignment else {}
         self.speech = speech = load_speech(data.clean, framing, labels, claim_model(model_dir, "twin"))
         self.minutes, self.crowd = speech.audio.size / framing.rate / 60, len(speech.talkers) >= CROWD
-        transcripts = len(data.clean.text or ())
-        log.info("%.1f minutes of speech; talkers: %d; transcripts: %d", self.minutes, len(speech.talkers), transcripts)
         sources = replace(sources, speech=Stretches(speech), crowd=self.crowd)
         pairs = Pairs(data.clean, data.degraded, speech, framing)
         self.damager = Damager(speech, sources, mixture, config.speed_factors, pairs)
