@@ -1,7 +1,4 @@
-"""Each metric against its reference implementation, or against values that one gave for these signals."""
-
-import sys
-from types import SimpleNamespace
+"""Each metric against its definition, or against values that a reference implementation gave for these signals."""
 
 import numpy as np
 import pytest
@@ -54,25 +51,15 @@ def test_cer_is_the_edit_distance():
 
 
 def test_dnsmos_is_that_of_speechmos(novel):
-    from speechmos import dnsmos
-
+    """The values are from `speechmos.dnsmos.run`, version 0.0.1.1."""
     samples = damaged(np.concatenate(novel)[:WINDOW], 0.01, 0)
-    expected = {name.removesuffix("_mos"): value for name, value in dnsmos.run(samples, 16000).items()}
-    assert Dnsmos(1).rate([samples]) == pytest.approx(expected, abs=1e-3)
-
-
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_voice_embeddings_are_resemblyzers(novel, voices, monkeypatch):
-    # Resemblyzer's voice detector reads its own version from pkg_resources, which setuptools no longer has.
-    versions = SimpleNamespace(get_distribution=lambda name: SimpleNamespace(version=""))
-    monkeypatch.setitem(sys.modules, "pkg_resources", versions)
-    import resemblyzer
-
-    woman = set_level(read_audio(voices[0] / "vm-intro.g722")[0])
-    signals = [novel[1], novel[2], woman, damaged(novel[1][:20000], 0.02, 0)]
-    encoder = resemblyzer.VoiceEncoder("cpu", verbose=False)
-    ours = VoiceEncoder().embed(signals)
-    np.testing.assert_allclose(
-        ours, [encoder.embed_utterance(resemblyzer.preprocess_wav(x)) for x in signals], atol=1e-4
+    assert Dnsmos(1).rate([samples]) == pytest.approx(
+        {"ovrl": 2.1752, "sig": 3.4457, "bak": 2.1398, "p808": 2.8107}, abs=1e-3
     )
-    assert ours[0] @ ours[1] > ours[0] @ ours[2] + 0.2
+
+
+def test_speaker_similarity_is_resemblyzers(novel, voices):
+    """The values are from `embed_utterance(preprocess_wav(signal))`, version 0.1.4."""
+    woman = set_level(read_audio(voices[0] / "vm-intro.g722")[0])
+    first, *others = VoiceEncoder().embed([novel[1], novel[2], woman, damaged(novel[1][:20000], 0.02, 0)])
+    assert [other @ first for other in others] == pytest.approx([0.82909, 0.52712, 0.70469], abs=1e-4)

@@ -212,7 +212,8 @@ def test_delayed_and_short_audio_keeps_its_metrics_and_the_amounts_are_stored(sc
 def test_only_new_work_is_done(score, monkeypatch):
     Path("clean/text").write_text("a go left\nb go right\n")
     Path("grammar").write_text("go\n* left right\n")
-    options = "--reference clean --grammar grammar --recogniser openai/whisper-tiny --metrics 'default csig'"
+    options = "--reference clean --grammar grammar --recogniser openai/whisper-tiny"
+    options += " --metrics 'keywords ovrl speaker csig lsd'"
     assert score(f"clean first.json {options}").exit_code == 0
     shutil.copytree("clean", "copy")
     Path("copy/text").write_text("a go right\nb go right\n")
