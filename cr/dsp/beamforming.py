@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from cr.dsp.framing import Framing
-from cr.dsp.level import smooth
+from cr.dsp.level import rms, smooth
 from cr.dsp.spatial import beam_weights, cluster
 from cr.dsp.stft import istft, power, stft
 
@@ -19,6 +19,7 @@ Speech = Callable[[np.ndarray, bool], np.ndarray]
 HOP, HOPS = 0.032, 4  # seconds, and the hops in a window, which is long so as to take in a room's early reflections
 STRETCH, OVERLAP = 4.0, 0.25  # seconds for which one beamformer serves, and in which it gives way to the next
 SHORTEST = 0.5  # seconds; less has too few frames to learn directions from
+CLEAN = 0.07  # if the mask takes under this share of the amplitude, a beamformer has nothing to gain
 MOST_COMPONENTS = 8
 WEAKEST = 1e-4  # the power, against the strongest component's, under which one holds nothing of use
 # What the beamformer would remove is judged over a span of seconds, and in patches of seconds and Hz. For each, the
@@ -61,11 +62,14 @@ def _noise(shares: np.ndarray, rate: int, speech: Speech, speech_rate: int) -> n
     length = len(shares)
     if length < SHORTEST * rate or (axes := _components(shares)).shape[1] < 2:
         return np.zeros(length, np.float32)
+    given = shares.sum(1)
+    if rms(given - (kept := speech(given, False))) < CLEAN * rms(given):
+        return np.zeros(length, np.float32)
     framing = Framing(rate, HOPS * round(HOP * rate), round(HOP * rate))
     known = int(min(0.5, 0.45 * speech_rate / rate) * framing.fft_size) + 1  # the bins that the network hears well
     spectra, mean = np.stack([stft(part, framing).T for part in axes.T @ shares.T], 2), axes.sum(0)
 
-    prior = _mask(spectra[:known] @ mean, stft(speech(shares.sum(1), False), framing).T[:known])
+    prior = _mask(spectra[:known] @ mean, stft(kept, framing).T[:known])
     mask = cluster(spectra[:known], prior)
     above = np.broadcast_to(mask[known // 2 :].mean(0), (len(spectra) - known, mask.shape[1]))
     weights = beam_weights(spectra, np.concatenate([mask, above]), mean)

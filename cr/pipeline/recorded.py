@@ -8,8 +8,9 @@ from pathlib import Path
 from cr.corpora.real import origins_of
 from cr.corpora.sets import SETS, write_sets
 from cr.degrade.conditions import Effect, Sources, damage
-from cr.degrade.parallel import match_recording
+from cr.degrade.parallel import line_up
 from cr.degrade.sources import generator
+from cr.dsp.channels import mean_of
 from cr.errors import CrError
 from cr.io.datadir import DataDir, select_tables
 from cr.io.failures import name_some
@@ -58,7 +59,7 @@ def degrade_recorded(
     job: int,
     nj: int,
 ) -> None:
-    """A job's share of the recordings, further damaged by `effects`.
+    """A job's share of the recordings, with all their channels, or their mean further damaged by `effects`.
 
     If every recording has a clean partner, each is lined up with its own, and `out` has a utt2clean.
     """
@@ -66,10 +67,11 @@ def degrade_recorded(
     paired = all(origin in clean.utt2spk for origin in origins.values())
 
     def make(key: str) -> Iterator[Copy]:
-        samples = recorded.audio(key, sources.rate)[0]
+        samples = recorded.channels(key, sources.rate)
         if paired:
-            samples = match_recording(samples, clean.audio(origins[key], sources.rate)[0], sources.rate).samples
-        damaged = damage(samples, effects, sources, generator(sources.seed, name, key))
+            samples = line_up(samples, clean.audio(origins[key], sources.rate)[0], sources.rate)
+        rng = generator(sources.seed, name, key)
+        damaged = damage(mean_of(samples) if effects else samples, effects, sources, rng, apart=True)
         yield Copy(key, key, name, replace(damaged, kind="damaged"))
 
     write_copies(share, share.ids, make, sources.rate, out)

@@ -79,3 +79,16 @@ def test_a_recording_is_lined_up_as_a_whole(delay):
     ears = apply("binaural_room").samples
     moved = np.pad(ears, ((max(delay, 0), 50), (0, 0)))[max(-delay, 0) :]
     np.testing.assert_array_equal(line_up(moved, SPEECH, RATE)[300:], ears[300:])
+
+
+def test_real_recordings_keep_their_ears_unless_they_are_damaged_further(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ears = apply("binaural_room").samples
+    for name, samples in {"clean": SPEECH, "real": np.pad(ears, ((500, 90), (0, 0)))}.items():
+        (tmp_path / name).mkdir()
+        soundfile.write(f"{name}/a.wav", samples, RATE)
+    (tmp_path / "conditions").write_text("both room noise\nquiet room noise gain:db=-20\n")
+    command = "degrade conditions both clean both --also quiet quiet --recorded room,noise real"
+    assert CliRunner().invoke(main, command.split()).exit_code == 0
+    np.testing.assert_allclose(soundfile.read("both/wav/a.wav")[0], ears, atol=1e-4)
+    np.testing.assert_allclose(soundfile.read("quiet/wav/a.wav")[0], ears.mean(1) / 10, atol=1e-4)

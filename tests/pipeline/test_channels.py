@@ -83,6 +83,11 @@ def test_clean_speech_that_moves_is_left_as_the_mean(base, talkers):
     assert decibels(talkers[0] / 2, beam(base, talkers[0][:, None] * np.column_stack([pan, 1 - pan]))) > 25
 
 
+def test_clean_speech_at_two_microphones_is_exactly_the_mean(base, talkers):
+    channels = arriving(talkers[0], 5, 2)
+    np.testing.assert_array_equal(beam(base, channels), channels.mean(1))
+
+
 @pytest.mark.parametrize("length", [0, 1, 100, RATE])
 def test_silent_and_short_recordings_keep_their_length(base, length):
     silence = base.enhance(np.zeros((length, 2)), RATE)
