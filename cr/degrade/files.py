@@ -11,7 +11,7 @@ from cr.io.text import parse_table, read_lines
 DEFAULT_MIXTURE = Path(__file__).with_name("mixture.conf")
 
 
-def _read(path: Path | str) -> dict[str, list[str]]:
+def read_words(path: Path | str) -> dict[str, list[str]]:
     """Each name's words. As in a shell, quotes keep spaces within a word, and `#` begins a comment."""
     lines = [(number, line.strip()) for number, line in read_lines(path) if line.partition("#")[0].strip()]
     if not lines:
@@ -35,13 +35,13 @@ def _effects(words: list[str], name: str, path: Path | str) -> list[Effect]:
 
 
 def read_conditions(path: Path | str) -> dict[str, list[Effect]]:
-    return {name: _effects(words, name, path) for name, words in _read(path).items()}
+    return {name: _effects(words, name, path) for name, words in read_words(path).items()}
 
 
 def read_mixture(path: Path | str) -> dict[str, tuple[float, list[Effect]]]:
     """Each condition's share and effects."""
     mixture = {}
-    for name, words in _read(path).items():
+    for name, words in read_words(path).items():
         try:
             share = float(words[0])
         except (IndexError, ValueError):

@@ -5,13 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from cr.degrade.conditions import parse_effect
-from cr.degrade.files import _read as read_words
+from cr.degrade.files import read_words
 from cr.errors import CrError
 from cr.evaluate.tables import CLEAN, INPUT
 from cr.io.failures import name_some
 from cr.io.model import DICTIONARY, NETWORK, open_part
 from cr.io.text import read_lines, read_table
-from cr.recipe.stamps import Stamps, _read_stamp
+from cr.recipe.stamps import Stamps, read_stamp
 from cr.systems.twin.sides import BASE
 
 DESCRIPTION, REAL = "description", "real.conf"
@@ -60,7 +60,7 @@ def _written(*files: Path) -> str:
 
 def _inputs_of(product: Path) -> list[Path]:
     """What its stamp says that a product was made from."""
-    return [(product.parent / name).resolve() for name in (_read_stamp(product) or {}).get("inputs", ())]
+    return [(product.parent / name).resolve() for name in (read_stamp(product) or {}).get("inputs", ())]
 
 
 def _speech(utt2spk: Mapping[str, str]) -> str:

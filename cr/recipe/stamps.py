@@ -72,7 +72,7 @@ def _beside(product: Path, suffix: str) -> Path:
     return product.with_name(f".{product.name}.{suffix}")
 
 
-def _read_stamp(product: Path) -> dict[str, Any] | None:
+def read_stamp(product: Path) -> dict[str, Any] | None:
     for path in (_beside(product, "unfinished"), _beside(product, "stamp")):
         if path.is_file():
             try:
@@ -90,7 +90,7 @@ def _status(file: str) -> tuple[int, int] | None:
 
 def _evidence(path: Path) -> Iterator[object]:
     """A step is deterministic, so its stamp stands for its bulk. Other audio is known by its size and time."""
-    yield (stamp := _read_stamp(path))
+    yield (stamp := read_stamp(path))
     if path.name == "wav.scp":
         yield from (table.read_bytes() for name in TABLES if (table := path.with_name(name)).is_file())
         yield from (_status(str(source_of(entry))) for entry in (() if stamp else read_table(path).values()))
@@ -114,7 +114,7 @@ def _is_made(product: Path, wanted: dict[str, Any]) -> bool:
     """
     if not product.exists() or _beside(product, "unfinished").exists():
         return False
-    if not (stamp := _read_stamp(product)):
+    if not (stamp := read_stamp(product)):
         return not wanted["note"]
     return all(stamp.get(name, "") == wanted[name] for name in ("settings", "note", "inputs"))
 
@@ -136,7 +136,7 @@ class Stamps:
 
     def _check_origin(self, product: Path) -> None:
         """Inputs that have since been deleted, as to save space, are no fault."""
-        if not (stamp := _read_stamp(product)):
+        if not (stamp := read_stamp(product)):
             return
         again = f"run again from stage {stamp['stage']}"
         sources = {Path(os.path.normpath(product.parent.resolve() / name)): d for name, d in stamp["inputs"].items()}
@@ -154,7 +154,7 @@ class Stamps:
 
     def check(self, product: Path) -> None:
         """Raise unless the product is whole and up to date, as are those that it was made from."""
-        if _beside(product, "unfinished").exists() and (stamp := _read_stamp(product)):
+        if _beside(product, "unfinished").exists() and (stamp := read_stamp(product)):
             raise CrError(f"{product}: was not finished; run again from stage {stamp['stage']}")
         if not product.exists():
             raise CrError(f"{product}: no such file or folder; an earlier stage may have yet to make it")
