@@ -33,7 +33,7 @@ def _converted(name: str, identity: object, convert: Callable[[Path], None]) -> 
     return folder
 
 
-def _convert_whisper(name: str, revision: str | None, folder: Path) -> None:
+def _convert_whisper(name: str, revision: str, folder: Path) -> None:
     import transformers
     from ctranslate2.converters import TransformersConverter
     from transformers.models.whisper.tokenization_whisper import LANGUAGES, TO_LANGUAGE_CODE
@@ -63,7 +63,7 @@ def whisper_folder(name: str) -> Path:
     try:
         if os.path.isdir(name):
             files = sorted(path.resolve() for path in Path(name).iterdir() if path.is_file())
-            identity, revision = [(path, path.stat().st_size, path.stat().st_ctime_ns) for path in files], None
+            identity, revision = [(path, path.stat().st_size, path.stat().st_ctime_ns) for path in files], "main"
         else:
             identity, revision = [], Path(hf_hub_download(name, "config.json")).parent.name
         return _converted(name, (identity, revision), partial(_convert_whisper, name, revision))

@@ -30,7 +30,7 @@ def cases():
     mean, frames = torch.zeros(12), np.ones((2, 8), np.int64)
     crops = Batch(*numbers(2, 2, 8, 12), frames.astype(np.int8))
     planes, both = numbers(2, 2, 8, 257, 2), np.ones(2, np.float32)
-    spectra = [*planes, 1 + numbers(2, 8, 1), crops.clean, crops.pitch, frames, np.arange(2), both]
+    spectra = [*planes, 1 + numbers(2, 8, 1), crops.target, 100 + numbers(2, 8), frames, np.arange(2), both]
     spectra += [both[:, None, None]] * (len(batches.Batch._fields) - len(spectra))  # what is true of a whole crop
     sizes = numbers(2, 8, refiner_width(CONFIG)), *numbers(3, 2, 8, 257)
     return {

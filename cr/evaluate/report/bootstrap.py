@@ -52,7 +52,7 @@ def pair(ours: Mapping[str, Utterance], theirs: Mapping[str, Utterance], metric:
 
     Utterances that share a score in either system are not independent, so they form one unit.
     """
-    changes, weights, links = [], [], []
+    changes, weights, links = list[float](), [], []
     packs: dict[tuple[int, str], int] = {}
     for key in sorted(ours.keys() & theirs.keys()):
         rows = ours[key], theirs[key]
