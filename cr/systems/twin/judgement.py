@@ -15,6 +15,7 @@ CLEAN = -0.9  # the logit above which speech is undamaged; it is under 0 because
 MOST_INPUT = 0.27  # the amplitude of the input that is added back in heavy noise at --polish=0
 HOLE = 0.22  # the share of its possible power under which a frame is filled with the input
 DOUBTS = 1.7  # the expected errors by which the possible power lies above the predicted
+UNSURE_GAIN = 0.55  # on the amplitude of units that nothing favours
 CONFIDENCE = (5.7, -3.16, -1.21)  # its log odds: a constant, and weights on the uncertainty over 3 s and over 0.2 s
 
 
@@ -87,6 +88,16 @@ def unit_bias(evidence: Evidence, trust: np.ndarray) -> np.ndarray:
     damage = evidence.uncertainty(1.5) + 0.15 * evidence.masking(1.5)
     most = np.interp(damage, [0.59, 0.67, 0.8], [0.2, 0.6, 1.6])
     return np.maximum(usual, most * sure - 0.15).astype(np.float32)
+
+
+def restraint(extent: np.ndarray, smeared: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(frames,) how far to correct the filtered input, within the `extent` that is `correctable`, and the units' gain.
+
+    Units that no `bias` favours may be of the wrong sound, and serve only in bands that the input lacks. They cost
+    fewer words if they are quieter there, and leave the rest of the spectrum alone.
+    """
+    favour = _ramp(bias, -0.08, 0.05)
+    return np.maximum(favour * extent, smeared), UNSURE_GAIN + (1 - UNSURE_GAIN) * favour
 
 
 def _caution(options: TwinOptions) -> float:

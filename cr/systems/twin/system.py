@@ -121,10 +121,11 @@ class TwinSystem(UnitSearcher):
         if not config.refine:
             return units, np.ones(len(path), np.float32)
         advice = Advice(*self.refiner(refiner_inputs(analysis, units, config)))
+        extent, gain = judgement.restraint(extent, smeared, bias)
         filtered, units = corrected(analysis.filtered, units, advice, extent, config)
         share = unit_share(advice.merit + bias[:, None], config)
         loudness = np.exp(0.25 * analysis.mel)
-        spectra = fuse(self._finished(evidence, filtered, smeared, length), units, share, config)
+        spectra = fuse(self._finished(evidence, filtered, smeared, length), gain[:, None] * units, share, config)
         return spectra, (share * loudness).sum(1) / loudness.sum(1)
 
     def _spectra(
