@@ -85,8 +85,10 @@ def unit_bias(evidence: Evidence, trust: np.ndarray) -> np.ndarray:
     sure = believed * _ramp(
         evidence.where_spoken(trust, 0.8) / (evidence.where_spoken(believed, 0.8) + 1e-6), 0.45, 0.7
     )
-    damage = evidence.uncertainty(1.5) + 0.15 * evidence.masking(1.5)
-    most = np.interp(damage, [0.59, 0.67, 0.8], [0.2, 0.6, 1.6])
+    masking, room = evidence.masking(1.5), evidence.where_spoken(evidence.analysis.room[:, 0], 3)
+    dry_noise = _ramp(-room, 0, 1.5) * _ramp(masking, 0.12, 0.25)  # of which the filter leaves the true waveform
+    damage = evidence.uncertainty(1.5) + 0.15 * masking * (1 - dry_noise) - 0.3 * dry_noise
+    most = np.interp(damage, [0.4, 0.5, 0.59, 0.67, 0.8], [0, 0.2, 0.2, 0.6, 1.6])
     return np.maximum(usual, most * sure - 0.15).astype(np.float32)
 
 
