@@ -20,13 +20,15 @@ from cr.evaluate.tables import columns_of
 @click.argument("out", type=click.Path(path_type=Path))
 @click.argument("points", metavar="POINT...", nargs=-1, required=True)
 @click.option("--setting", required=True, help="The name of the horizontal axis.")
-def main(out: Path, points: tuple[str, ...], setting: str) -> None:
+@click.option("--metrics", default="wer ovrl pesq estoi", show_default=True, help="One for each panel.")
+def main(out: Path, points: tuple[str, ...], setting: str, metrics: str) -> None:
     lines: dict[str, dict[str, Scores]] = defaultdict(dict)
     for point in points:
         place, _, path = point.partition("=")
         name, _, value = place.partition(":")
         lines[name][value] = Scores.load(Path(path))
-    columns = columns_of(scores for line in lines.values() for scores in line.values())
+    known = columns_of(scores for line in lines.values() for scores in line.values())
+    columns = {metric: known[metric] for metric in metrics.split()}
     figure = Figure((2.6 * len(columns), 2.7), layout="constrained")
     for axes, (metric, column) in zip(figure.subplots(1, len(columns), squeeze=False)[0], columns.items(), strict=True):
         for number, (name, line) in enumerate(lines.items()):
