@@ -1,5 +1,7 @@
 """Nearest keys by faiss: exact for a small dictionary, and by inverted lists for a larger one."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -15,10 +17,27 @@ SCANNED = 700  # units per query, about
 CHUNK = 1 << 16
 
 
-def build_index(dictionary: Dictionary, threads: int = 1) -> "faiss.Index":
+@contextmanager
+def _threads(count: int) -> Iterator[None]:
+    """The earlier number comes back, since faiss may share its OpenMP with PyTorch, whose rounding depends on it."""
     import faiss
 
-    faiss.omp_set_num_threads(threads)
+    earlier = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(count)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(earlier)
+
+
+def build_index(dictionary: Dictionary, threads: int = 1) -> "faiss.Index":
+    with _threads(threads):
+        return _filled_index(dictionary)
+
+
+def _filled_index(dictionary: Dictionary) -> "faiss.Index":
+    import faiss
+
     size, width = dictionary.keys.shape
     lists = int(2 * size**0.5)
     index = faiss.index_factory(width, "Flat" if size <= EXACT_UP_TO else f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT)
@@ -50,8 +69,6 @@ def open_index(name: str) -> "faiss.Index":
 
 def nearest_units(index: "faiss.Index", queries: np.ndarray, count: int) -> np.ndarray:
     """(frames, count) units, best first. Where fewer are found, the best is repeated."""
-    import faiss
-
-    faiss.omp_set_num_threads(1)  # jobs share the cores, and OpenMP's threads would hang a forked one
-    _, units = index.search(queries, count)
+    with _threads(1):  # jobs share the cores, and OpenMP's threads would hang a forked one
+        _, units = index.search(queries, count)
     return np.where(units < 0, np.maximum(units[:, :1], 0), units)
