@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import scipy
+from threadpoolctl import threadpool_limits
 
 from cr.dsp.framing import Framing
 from cr.dsp.level import rms, smooth
@@ -98,7 +99,8 @@ def beamform(pieces: Iterable[np.ndarray], rate: int, speech: Speech, speech_rat
     """
     step, before = round(STRETCH * rate), np.zeros(0, np.float32)
     for shares, last in _stretches(pieces, step, round(OVERLAP * rate)):
-        noise, count = _noise(shares, rate, speech, speech_rate), len(before)
+        with threadpool_limits(1, "blas"):  # more threads round differently, and the clustering magnifies that
+            noise, count = _noise(shares, rate, speech, speech_rate), len(before)
         noise[:count] += np.linspace(1, 0, count, dtype=np.float32) * (before - noise[:count])
         yield (shares.sum(1) - noise)[: None if last else step]
         before = noise[step:]
