@@ -57,6 +57,14 @@ def checked_samples(samples: np.ndarray, name: Path | str) -> np.ndarray:
     return samples
 
 
+def check_channels(channels: int, channel: int | None, apart: bool, name: Path | str) -> None:
+    """Raise unless the one `channel` exists or, without one, all are few enough to be kept `apart`."""
+    if channel is not None and channel >= channels:
+        raise CrError(f"{name}: has no channel {channel} (they are counted from 0)")
+    if channel is None and apart and channels > MOST_CHANNELS:
+        raise CrError(f"{name}: has {channels} channels; at most {MOST_CHANNELS} are restored together")
+
+
 def _open_sound(stack: ExitStack, file: IO[bytes]) -> _Sound:
     os.lseek(file.fileno(), 0, os.SEEK_SET)
     return stack.enter_context(_Sound(os.dup(file.fileno())))
@@ -116,11 +124,8 @@ class AudioReader:
     def blocks(self, start: int = 0, stop: int | None = None, channel: int | None = None) -> Iterator[np.ndarray]:
         """Samples `start` to `stop` of one channel, or of all mixed down, in blocks of bounded size."""
         channels = self.sound.channels
-        if channel is not None and channel >= channels:
-            raise CrError(f"{self.name}: has no channel {channel} (they are counted from 0)")
+        check_channels(channels, channel, self.apart, self.name)
         if channel is None and channels > 1:
-            if self.apart and channels > MOST_CHANNELS:
-                raise CrError(f"{self.name}: has {channels} channels; at most {MOST_CHANNELS} are restored together")
             weights = downmix_weights(self.frames(start, stop), channels)
             yield from (block * weights if self.apart else block @ weights for block in self.frames(start, stop))
         else:

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from cr.dsp.channels import MOST_CHANNELS
 from cr.errors import CrError
-from cr.io.audio import AudioWriter
+from cr.io.audio import AudioWriter, check_channels
 from cr.io.datadir import DataDir
 from cr.io.pipes import NAME, PipeReader, write_pipe
 from cr.systems.interface import Restored, System
@@ -19,10 +18,7 @@ def _from_pipe(system: System, channel: int | None, mean: bool) -> tuple[int, st
     if sys.stdin.isatty():
         raise CrError(f"{NAME}: is a terminal; pipe WAV into it, or name a file")
     reader = PipeReader(sys.stdin.buffer)
-    if channel is not None and channel >= reader.channels:
-        raise CrError(f"{NAME}: has no channel {channel} (they are counted from 0)")
-    if channel is None and reader.channels > MOST_CHANNELS:
-        raise CrError(f"{NAME}: has {reader.channels} channels; at most {MOST_CHANNELS} are restored together")
+    check_channels(reader.channels, channel, True, NAME)
     pieces = (piece if channel is None else piece[:, channel] for piece in reader)
     rate = max(reader.rate, system.framing.rate)
     return rate, reader.depth, system.stream(pieces, reader.rate, rate, mean)
