@@ -5,8 +5,8 @@ python=$1
 
 holds() { "$python" -c "import $1; raise SystemExit(not ($2))" 2>/dev/null; }
 
-if ! holds sys 'sys.version_info >= (3, 11)'; then
-  echo "$0: $python is not Python 3.11 or newer; name one, as in: make test PYTHON=python3.11" >&2
+if ! holds sys 'sys.version_info >= (3, 14)'; then
+  echo "$0: $python is not Python 3.14 or newer; name one, as in: make test PYTHON=python3.14" >&2
   exit 1
 fi
 
