@@ -34,7 +34,7 @@ def _noise_from(signal: Signal, places: Iterable[int]) -> np.ndarray:
 
 @effect(spatial=True, snr=SNR)
 def directional_noise(signal: Signal, snr: float) -> np.ndarray:
-    others = [place for place in signal.rng.permutation(len(signal.places)) if place != signal.place]
+    others = [place for place in signal.rng.permutation(len(signal.places)).tolist() if place != signal.place]
     return add_interference(signal, _noise_from(signal, others[:1]), snr)
 
 

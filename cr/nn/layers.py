@@ -1,4 +1,4 @@
-"""Building blocks of the networks. All take and return (batch, frames, channels)."""
+"""Building blocks of the networks. All take and return (batch, ..., frames, channels)."""
 
 import torch
 import torch.nn.functional as F
@@ -15,7 +15,7 @@ class Convolution(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         reach = self.dilation
         padded = F.pad(input, (0, 0, reach, reach))
-        return super().forward(torch.cat([padded[:, : -2 * reach], input, padded[:, 2 * reach :]], -1))
+        return super().forward(torch.cat([padded[..., : -2 * reach, :], input, padded[..., 2 * reach :, :]], -1))
 
 
 class Residual(nn.Module):

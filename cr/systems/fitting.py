@@ -8,7 +8,9 @@ import numpy as np
 import safetensors.torch
 
 from cr.io.atomic import atomic_file
-from cr.nn.training import Draw, Trainer
+from cr.jobs.local import usable_cores
+from cr.nn.feeding import Draw
+from cr.nn.training import Trainer
 from cr.systems.options import SystemOptions
 
 log = logging.getLogger(__name__)
@@ -26,7 +28,7 @@ def fit(trainer: Trainer, draws: tuple[Draw, Draw], config: SystemOptions, folde
     if checkpoint.is_file():
         trainer.resume(safetensors.torch.load_file(checkpoint))
         log.info("resuming from step %d", trainer.done)
-    for _ in trainer.run(*draws):
+    for _ in trainer.run(*draws, usable_cores()):
         with atomic_file(checkpoint) as temporary:
             temporary.write_bytes(safetensors.torch.save(trainer.state()))
     for finished in folder.glob("checkpoint-*.safetensors"):

@@ -1,7 +1,8 @@
 """Training batches for the twin network, damaged as they are drawn."""
 
+import math
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from cr.degrade.conditions import Effect, Sources, damage
 from cr.dsp.features import FbankOptions, fbank
 from cr.dsp.level import relative, running_level
 from cr.dsp.resample import change_speed, fit_length
+from cr.nn.feeding import LANES
 from cr.systems.twin.pairs import Pairs
 from cr.systems.twin.spectra import hear
 from cr.systems.twin.speech import Speech
@@ -19,7 +21,7 @@ CODECS = ("amr", "gsm", "opus", "mp3", "aac", "command")
 ROOMS = ("room", "simulated_room")
 PHASELESS = (*CODECS, *ROOMS)  # after these, the clean speech's phase cannot be recovered
 GIVEN = 0.5  # the share of pieces that are taken from given damaged audio, if there is any
-REUSE, RECENT = 3, 300  # a codec is slow, so its piece serves about 3 crops, while it is among the latest 300
+REUSE, RECENT = 3, 20  # a codec is slow, so its piece serves about 3 crops, within 20 batches of one lane
 
 
 class Piece(NamedTuple):
@@ -125,18 +127,20 @@ class Damager:
 class Sampler:
     def __init__(self, damager: Damager, options: FbankOptions, crops: int, frames: int, seed: int) -> None:
         self.damager, self.options, self.crops, self.frames, self.seed = damager, options, crops, frames, seed
-        self._coded = lru_cache(2 * RECENT)(self._make_coded)
+        self.per_turn = crops * damager.coded_share / REUSE  # new coded pieces
+        kept = math.ceil(self.per_turn * (RECENT + 3 * REUSE))
+        self._coded = [lru_cache(kept)(partial(self._make_coded, lane)) for lane in range(LANES)]
 
-    def _make_coded(self, number: int) -> Piece:
-        return self.damager.piece(self.frames + 3 * LEAD, True, np.random.default_rng([self.seed, number, 1]))
+    def _make_coded(self, lane: int, number: int) -> Piece:
+        return self.damager.piece(self.frames + 3 * LEAD, True, np.random.default_rng([self.seed, number, 1, lane]))
 
     def _piece(self, step: int, rng: np.random.Generator) -> Piece:
         if given := self.damager.given_piece(self.frames + LEAD, rng):
             return given
         if rng.random() >= self.damager.coded_share:
             return self.damager.piece(self.frames + LEAD, False, rng)
-        newest = int((step + 1) * self.crops * self.damager.coded_share / REUSE)
-        return self._coded(int(rng.integers(max(0, newest - RECENT), newest + self.crops)))
+        turn, lane = divmod(step, LANES)
+        return self._coded[lane](int(self.per_turn * rng.uniform(max(0, turn - RECENT), turn + 2 * REUSE)))
 
     def _crop(self, piece: Piece, rng: np.random.Generator) -> Batch:
         damaged, framing = hear(piece.damaged, self.options), self.options.framing

@@ -1,6 +1,7 @@
 """What the twin network is trained for."""
 
 import math
+from functools import cache
 
 import torch
 import torch.nn.functional as F
@@ -21,9 +22,14 @@ REMOVAL = 1.5  # removed speech costs so many times as much as leftover noise
 COMPRESSION = 0.3
 
 
+@cache
+def _taper(length: int, device: torch.device) -> Tensor:
+    return torch.tensor(window(WINDOW, length), device=device)
+
+
 def heard_again(planes: Tensor, scale: Tensor, framing: Framing) -> Tensor:
     """The (batch, frames, bins, 2) spectra of the audio that `planes` give: changed frames need not fit together."""
-    taper = torch.tensor(window(WINDOW, framing.window), device=planes.device)
+    taper = _taper(framing.window, planes.device)
     frames = torch.fft.irfft(torch.view_as_complex(planes), framing.fft_size)[..., : framing.window] * (taper / scale)
     count, hop = frames.shape[1], framing.hop
 
@@ -57,6 +63,13 @@ def audio_error(made: Tensor, wanted: Tensor, in_phase: Tensor) -> Tensor:
     return magnitude_error(ours, theirs).mean((1, 2)) + 0.6 * in_phase * phase
 
 
+def pitch_loss(logits: Tensor, hertz: Tensor, octaves: Tensor) -> Tensor:
+    """Against (batch, frames) Hz, which are 0 if unvoiced and -1 if unknown. `octaves` are those of the logits."""
+    near = torch.softmax(-0.5 * ((octaves - hertz.clamp(min=1).log2()[..., None]) / 0.02) ** 2, -1)
+    voiced, unvoiced = (test.float()[..., None] for test in (hertz > 0, hertz == 0))
+    return F.cross_entropy(logits.flatten(0, 1), torch.cat([near * voiced, unvoiced], -1).flatten(0, 1))
+
+
 def _cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
     """The mean over the targets that are not -1, of which there may be none."""
     return F.cross_entropy(logits, targets, ignore_index=-1, reduction="sum") / (targets >= 0).sum().clamp(min=1)
@@ -79,11 +92,6 @@ class Twin(nn.Module):
         self.voices = nn.Parameter(0.1 * torch.randn(voices, VOICE_SIZE))
         self.label = nn.Linear(channels, labels) if labels else None
         self.register_buffer("octaves", pitch_octaves(), persistent=False)
-
-    def _pitch_loss(self, logits: Tensor, hertz: Tensor) -> Tensor:
-        near = torch.softmax(-0.5 * ((self.octaves - hertz.clamp(min=1).log2()[..., None]) / 0.02) ** 2, -1)
-        voiced, unvoiced = ((test).float()[..., None] for test in (hertz > 0, hertz == 0))
-        return F.cross_entropy(logits.flatten(0, 1), torch.cat([near * voiced, unvoiced], -1).flatten(0, 1))
 
     def _voice_loss(self, heads: Heads, batch: Batch) -> Tensor:
         """The last class is that of strangers."""
@@ -109,7 +117,7 @@ class Twin(nn.Module):
                 "contrast": (0.15, _cross_entropy(affinity, partner)),
                 "mel": (0.8, spectrum_error(heads.mel, mel).mean()),
                 "doubt": (0.05, F.mse_loss(heads.doubt, (heads.mel - mel).abs().detach())),
-                "pitch": (0.15, self._pitch_loss(heads.pitch, batch.pitch)),
+                "pitch": (0.15, pitch_loss(heads.pitch, batch.pitch, self.octaves)),
                 "clean": (0.3, _binary(heads.clean, batch.intact)),
                 "room": (0.2, _binary(heads.room, batch.room)),
                 "voice": (0.12, self._voice_loss(heads, batch)),
