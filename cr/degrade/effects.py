@@ -151,6 +151,16 @@ def other_voice(signal: Signal) -> np.ndarray:
     return signal.target
 
 
+@effect("foreign", snr=SNR)
+def overlap(signal: Signal, snr: float) -> np.ndarray:
+    """A second talker, who is to be kept. A made-up voice is unlike a real one, so half are the corpus's own."""
+    length, rng = len(signal.samples), signal.rng
+    voice = (signal.sources.voice if rng.random() < 0.5 else signal.sources.own_voice)(length, rng)
+    voice = scale_to_snr(voice, signal.samples, snr)
+    signal.target = signal.target + voice
+    return signal.samples + voice
+
+
 @effect("absent")
 def no_voice(signal: Signal) -> np.ndarray:
     signal.reference, signal.target = signal.samples, np.zeros_like(signal.samples)

@@ -59,10 +59,13 @@ class Sources:
         noise = change_speed(excerpt(recording, int(length * speed) + 1, rng), speed)
         return filters.equalise(fit_length(noise, length), self.rate, 9, rng)
 
+    def own_voice(self, length: int, rng: np.random.Generator) -> np.ndarray:
+        voice = excerpt(_one_of(self.speech, rng), length, rng)
+        return voice / np.float32(rms(voice))
+
     def voice(self, length: int, rng: np.random.Generator) -> np.ndarray:
         if self.crowd:
-            voice = excerpt(_one_of(self.speech, rng), length, rng)
-            return voice / np.float32(rms(voice))
+            return self.own_voice(length, rng)
         index = int(rng.integers(VOICES))
         if index not in self._voices:
             own = np.random.default_rng([self.seed, index])
