@@ -159,7 +159,7 @@ def shipped() -> None:
 @click.argument("model_dir", type=options.PATH)
 @click.argument("base_dir", type=options.PATH)
 def base(model_dir: Path, base_dir: Path) -> None:
-    """Copy the network and the refiner of a model to BASE_DIR, without its dictionary."""
+    """Copy the networks of a model to BASE_DIR, without its dictionary."""
     from cr.recipe.base import write_base
 
     write_base(model_dir, base_dir)

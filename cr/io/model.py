@@ -21,8 +21,8 @@ Arrays = TypeVar("Arrays")
 Options = TypeVar("Options")
 
 VERSION = 2  # in which the twin has a filter; other models are as in version 1
-NETWORK, DICTIONARY, REFINER = "network", "dictionary", "refiner"
-MADE_BY = {NETWORK: "`cr train` or stage 3", DICTIONARY: "stage 4", REFINER: "stage 4"}
+NETWORK, DICTIONARY, REFINER, SEPARATOR = "network", "dictionary", "refiner", "separator"
+MADE_BY = {NETWORK: "`cr train` or stage 3", DICTIONARY: "stage 4", REFINER: "stage 4", SEPARATOR: "stage 3"}
 DESCRIPTION, WEIGHTS = "part.json", "weights.safetensors"
 
 
@@ -118,6 +118,24 @@ def open_twin(model_dir: Path) -> Part:
     return network
 
 
+def own_separator(network: Part) -> Part | None:
+    """The separator that was trained with a network, if any was."""
+    if not (network.path.parent / SEPARATOR / DESCRIPTION).is_file():
+        return None
+    separator = open_part(network.path.parent, SEPARATOR)
+    return separator if separator.facts["network"] == network.fingerprint else None
+
+
+def learnt_parts(model_dir: Path) -> list[Part]:
+    """The parts of a twin that hold no speech, the network first."""
+    network = open_twin(model_dir)
+    return [network, open_part(model_dir, REFINER, network), *filter(None, [own_separator(network)])]
+
+
+def _claim(model_dir: Path) -> Path:
+    return claim_dir(model_dir, adopt=(model_dir / NETWORK / DESCRIPTION).is_file())
+
+
 def claim_model(model_dir: Path, kind: str) -> Path:
     """A folder to train in. One that holds a model of another kind is refused; a corrupt one may be replaced."""
     present = kind
@@ -125,7 +143,7 @@ def claim_model(model_dir: Path, kind: str) -> Path:
         present = open_part(model_dir, NETWORK).kind
     if present != kind:
         raise CrError(f"{model_dir}: holds a {present} model, which a {kind} model would replace; name another folder")
-    return claim_dir(model_dir, adopt=(model_dir / NETWORK / DESCRIPTION).is_file())
+    return _claim(model_dir)
 
 
 @contextmanager
@@ -166,7 +184,7 @@ def config_facts(config: Any) -> dict[str, str]:
 @contextmanager
 def write_part(model_dir: Path, name: str, facts: Mapping[str, Any]) -> Iterator[Path]:
     """Yield a folder to fill."""
-    with _replacing_part(claim_dir(model_dir, adopt=(model_dir / NETWORK / DESCRIPTION).is_file()) / name) as folder:
+    with _replacing_part(_claim(model_dir) / name) as folder:
         yield folder
         files, digests = sorted(path for path in folder.iterdir() if not path.name.startswith(".")), {}
         for path in files:

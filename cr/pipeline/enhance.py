@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,7 @@ def restore_utterance(
     tracks, words, seconds = [Track(np.zeros(0, int), *np.zeros((3, 0)))], [], 0.0
     try:
         rate, depth, pieces = data.stream(utterance, apart)
-        with AudioWriter(out, max(rate, system.framing.rate), depth) as writer:
+        with AudioWriter(out, system.output_rate(rate), depth) as writer:
             for block in stream(system.mono(pieces, rate), rate, writer.rate):
                 writer.write(block.samples)
                 if labelled and block.track:
@@ -86,12 +87,15 @@ def enhance(
     channel: int | None = None,
     mean: bool = False,
     restore: bool = True,
+    talker: str | None = None,
 ) -> None:
     """One file gives the file `out`; a folder or data directory gives the data directory `out`.
 
     Several channels are beamformed, unless one `channel` or their `mean` is asked for. Without `restore`, that is all.
+    With a `talker`, everybody else is removed.
     """
-    data, stream = replace(DataDir.load(source), channel=channel), system.in_blocks if restore else system.unrestored
+    data = replace(DataDir.load(source), channel=channel)
+    stream: Stream = partial(system.in_blocks, talker=talker) if restore else system.unrestored
     if not source.is_dir():
         data.refuse_overwriting(out)
         outcome = restore_utterance(system, stream, data, data.ids[0], out, labelled=False, apart=not mean)

@@ -4,13 +4,12 @@ import tempfile
 from pathlib import Path
 
 from cr.errors import CrError
-from cr.io.model import DICTIONARY, REFINER, install_parts, lock_model, open_part, open_twin
+from cr.io.model import DICTIONARY, install_parts, learnt_parts, lock_model
 
 
 def write_base(model_dir: Path, base_dir: Path) -> None:
-    """A base is a network and its refiner. It replaces an earlier base, but never a talker's model."""
-    network = open_twin(model_dir)
-    parts = network, open_part(model_dir, REFINER, network)
+    """A base is a model without its dictionary. It replaces an earlier base, but never a talker's model."""
+    parts = learnt_parts(model_dir)
     if (base_dir / DICTIONARY).exists():
         raise CrError(f"{base_dir}: holds a talker's model; name another folder")
     with lock_model(base_dir, "twin"), tempfile.TemporaryDirectory(dir=base_dir, prefix=".tmp-") as scratch:

@@ -3,7 +3,7 @@
 import re
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -28,6 +28,7 @@ from cr.io.options import parse_options
 from cr.systems.arrays import as_rate, as_recording, is_batch
 from cr.systems.options import SystemOptions
 from cr.systems.streaming import hand_over, windows
+from cr.systems.talkers import Speaking, Turn, find_talker, followed_by
 
 DEFINED: dict[str, type["System"]] = {}  # every system whose class has been imported, by name
 BLOCK, PAUSE_SEARCH, SHORTEST_TAIL = 24, 4, 3  # seconds
@@ -92,6 +93,7 @@ class System(ABC):
 
     tracks = False  # whether what it restores comes with a Track
     transcribes = False  # whether `transcribe` finds words
+    talkers: Sequence[str] = ()  # the names of those whom `parts` tells apart
     # A method that gives (frames, bins) gains from 0 to 1, which keep the speech in (samples,) at the model's rate:
     # anybody's, if its second argument is true. With it, several channels are beamformed. Without, they are averaged.
     speech_mask: Callable[[np.ndarray, bool], np.ndarray] | None = None
@@ -160,6 +162,24 @@ class System(ABC):
     def talker(self, path: np.ndarray) -> str:
         """Whose speech a track's path uses most."""
         return UNKNOWN
+
+    def prepare_talkers(self) -> None:
+        """Get ready for `parts`, or raise if this model cannot tell talkers apart."""
+        raise CrError(f"{self.part.path.parent}: cannot tell talkers apart; make a model with `cr enrol` or `cr train`")
+
+    def parts(self, block: np.ndarray, rate: int, talkers: Sequence[str]) -> list[Speaking]:
+        """What each of some `talkers` says in (samples,) at `rate` Hz, at that rate and not yet restored."""
+        raise NotImplementedError
+
+    def find_talker(self, name: str | None) -> str | None:
+        """The one of `talkers` whom a user means, if any is named."""
+        if name is None:
+            return None
+        self.prepare_talkers()
+        return find_talker(name, self.talkers, self.part.path.parent)
+
+    def output_rate(self, rate: int) -> int:
+        return max(rate, self.framing.rate)
 
     def features(self, samples: np.ndarray) -> Features:
         return level_features(samples, self.config)
@@ -233,27 +253,49 @@ class System(ABC):
         """Audio shorter than a frame is kept as it is."""
         return Restored(np.zeros_like(samples), np.ones(1))
 
-    def _block(self, block: np.ndarray, rate: int, output_rate: int) -> Restored:
+    def _block(self, block: np.ndarray, rate: int, output_rate: int, talker: str | None = None) -> Restored:
+        if talker is not None:
+            block = self.parts(block, rate, [talker])[0].samples
         samples = resample(block, rate, self.framing.rate)
         restored = self.restore(samples) if self.framing.count(len(samples)) else self.unframed(samples)
         return self.at_rate(restored, block, rate, output_rate)
 
-    def in_blocks(self, pieces: Iterable[np.ndarray], rate: int, output_rate: int) -> Iterator[Restored]:
+    def in_blocks(
+        self, pieces: Iterable[np.ndarray], rate: int, output_rate: int, talker: str | None = None
+    ) -> Iterator[Restored]:
         """Restore the (samples,) pieces of a recording in long blocks, which is quickest."""
-        return (self._block(block, rate, output_rate) for block in self.blocks(pieces, rate))
+        talker = self.find_talker(talker)
+        return (self._block(block, rate, output_rate, talker) for block in self.blocks(pieces, rate))
+
+    def separated(
+        self, pieces: Iterable[np.ndarray], rate: int, output_rate: int, turns: Mapping[str, list[Turn]]
+    ) -> Iterator[dict[str, np.ndarray]]:
+        """As `in_blocks`, with the samples of each talker of `turns`, whose lists are filled."""
+        seconds = 0.0
+        for block in self.blocks(pieces, rate):
+            parts = dict(zip(turns, self.parts(block, rate, list(turns)), strict=True))
+            for talker, part in parts.items():
+                followed_by(turns[talker], part.turns, seconds)
+            yield {talker: self._block(part.samples, rate, output_rate).samples for talker, part in parts.items()}
+            seconds += len(block) / rate
 
     def stream(
-        self, pieces: Iterable[Any], rate: int, output_rate: int | None = None, mean: bool = False
+        self,
+        pieces: Iterable[Any],
+        rate: int,
+        output_rate: int | None = None,
+        mean: bool = False,
+        talker: str | None = None,
     ) -> Iterator[Restored]:
         """Restore a recording as its pieces arrive. The `samples` of the results lag by at most 1.44 s of input.
 
         Each piece is as a recording of `enhance`. Several channels are beamformed, unless their `mean` is asked for.
         """
         rate, output_rate = as_rate(rate), as_rate(output_rate or rate)
-        ahead = np.zeros(0, np.float32)
+        ahead, talker = np.zeros(0, np.float32), self.find_talker(talker)
         for window, first, start, end in windows(map(as_recording, pieces), rate):
             block = downmix(window) if mean else np.concatenate(list(self.mono([shares(window)], rate)))
-            restored = self._block(block, rate, output_rate)
+            restored = self._block(block, rate, output_rate, talker)
             origin, begin, stop = (round(place * output_rate / rate) for place in (first, start, end))
             new = fit_length(restored.samples[begin - origin :], stop - begin)
             frames = slice(
@@ -268,18 +310,25 @@ class System(ABC):
         for block in self.blocks(pieces, rate):
             yield self.at_rate(self.unframed(block[:0]), block, rate, output_rate)
 
-    def enhance(self, samples: Any, rate: int, output_rate: int | None = None) -> Any:
+    def enhance(self, samples: Any, rate: int, output_rate: int | None = None, talker: str | None = None) -> Any:
         """Restore one recording, or a list of them, given as NumPy arrays or PyTorch tensors.
 
         A recording is (samples,), (samples, channels) or (channels, samples): floats with full scale 1, or signed
         integers. Several channels are beamformed. Each recording gives a mono float32 array, as long as the input and
-        aligned with it, at `rate` Hz unless `output_rate` is given.
+        aligned with it, at `rate` Hz unless `output_rate` is given. With `talker`, everybody else is removed.
         """
         rates = as_rate(rate), as_rate(output_rate or rate)
         recordings = [as_recording(one) for one in (samples if is_batch(samples) else [samples])]
-        streams = (self.in_blocks(self.mono([shares(one)], rates[0]), *rates) for one in recordings)
+        streams = (self.in_blocks(self.mono([shares(one)], rates[0]), *rates, talker) for one in recordings)
         restored = [np.concatenate([block.samples for block in stream]) for stream in streams]
         return restored if is_batch(samples) else restored[0]
+
+    def separate(self, samples: Any, rate: int, output_rate: int | None = None) -> dict[str, Speaking]:
+        """The restored `samples` and the `turns` of each of `talkers`, from one recording as `enhance` takes it."""
+        self.prepare_talkers()
+        rates, turns = (as_rate(rate), as_rate(output_rate or rate)), {name: list[Turn]() for name in self.talkers}
+        blocks = list(self.separated(self.mono([shares(as_recording(samples))], rates[0]), *rates, turns))
+        return {name: Speaking(np.concatenate([block[name] for block in blocks]), turns[name]) for name in turns}
 
 
 def _reopen(source: str, name: str, part: Part, settings: dict[str, str], device: str) -> System:

@@ -5,7 +5,18 @@ from pathlib import Path
 
 from cr.errors import CrError
 from cr.io.datadir import DataDir
-from cr.io.model import DESCRIPTION, DICTIONARY, NETWORK, REFINER, Part, install_parts, lock_model, open_part, open_twin
+from cr.io.model import (
+    DESCRIPTION,
+    DICTIONARY,
+    NETWORK,
+    SEPARATOR,
+    Part,
+    install_parts,
+    learnt_parts,
+    lock_model,
+    open_part,
+    open_twin,
+)
 from cr.systems.screening import warn_if_noisy
 from cr.systems.twin.dictionary import build_dictionary
 from cr.systems.twin.sides import BASE
@@ -26,9 +37,11 @@ def _replaceable(model_dir: Path, network: Part) -> bool:
 
 
 def enrol(clean: DataDir, model_dir: Path, base: Path | None = None) -> None:
-    """Copy the networks of the base, and make `clean` their dictionary. It replaces only another enrolled model."""
-    network = open_twin(base or BASE)
-    parts = network, open_part(base or BASE, REFINER, network)
+    """Copy the networks of the base, and make `clean` their dictionary. It replaces only another enrolled model.
+
+    The shipped separator is not copied, since any model without one uses it.
+    """
+    network, *_ = parts = [part for part in learnt_parts(base or BASE) if base or part.path.name != SEPARATOR]
     warn_if_noisy(clean)
     with lock_model(model_dir, "twin"), tempfile.TemporaryDirectory(dir=model_dir, prefix=".tmp-") as scratch:
         if (model_dir / NETWORK / DESCRIPTION).is_file() and not _replaceable(model_dir, network):

@@ -12,10 +12,10 @@ from cr.dsp.features import FbankOptions, mel_filters
 from cr.dsp.level import FLOOR
 from cr.dsp.pitch import HIGHEST, LOWEST
 from cr.nn.layers import Convolution, SpectrumHead, Trunk, stack
+from cr.systems.twin.spectra import BIN_FLOOR
 
 KEY_SIZE, VOICE_SIZE = 64, 32
 PITCH_BINS = 144  # and one more for unvoiced frames
-BIN_FLOOR = math.exp(-15)  # of the power in a bin, relative to the level
 CENTRE, SPREAD = -4.5, 2.5  # nats, of log powers relative to the level
 MOST_GAIN = 2.0
 REACH = 30  # frames either way over which a bin's usual power is found
@@ -87,7 +87,20 @@ class BinFilter(nn.Module):
         return torch.stack([gain * (part + lower * p[..., :-2] + upper * p[..., 2:]) for part, p in sides], -1)
 
 
-class DamagedSide(nn.Module):
+class View(NamedTuple):
+    """What a filter makes of its input before its trunk. Each is (batch, frames, ...)."""
+
+    real: Tensor  # (bins,)
+    imaginary: Tensor
+    features: Tensor  # (bins,) standardised log powers
+    bands: Tensor  # (bands,) the same in mel bands
+    salience: Tensor  # (PITCH_BINS + 1,) how well each pitch fits the peaks
+    inputs: Tensor  # of the trunk
+
+
+class Filter(nn.Module):
+    """What the damaged side and the separator share: the way into the trunk, and from there to a filtered spectrum."""
+
     filters: Tensor
     combs: Tensor
     sieves: Tensor
@@ -102,23 +115,38 @@ class DamagedSide(nn.Module):
         )
         bins, bands = self.filters.shape
         self.trunk, self.filter = Trunk(bins + PITCH_BINS // 2 + bands, channels), BinFilter(channels, bins)
+        self.pitch, self.trust = nn.Linear(channels, PITCH_BINS + 1), nn.Parameter(torch.full((PITCH_BINS + 1,), 0.15))
+
+    def view(self, planes: Tensor) -> View:
+        """Of (batch, frames, bins, 2) spectra relative to their level."""
+        real, imaginary = planes.permute(3, 0, 1, 2).contiguous().unbind()
+        power = real.square() + imaginary.square() + BIN_FLOOR
+        features, bands = standardise(power.log()), standardise(torch.log(power @ self.filters + math.exp(FLOOR)))
+        root = torch.exp(0.5 * features)
+        salience = (root / root.mean(-1, keepdim=True)) @ self.sieves
+        contrast = features - _running_mean(features)  # the same whatever the microphone and the steady noise
+        inputs = torch.cat([1.6 * contrast, bands - 0.5, 0.1 * salience[..., :-1:2]], -1)
+        return View(real, imaginary, features, bands, salience, inputs)
+
+    def filtered(self, view: View, hidden: Tensor) -> tuple[Tensor, Tensor]:
+        """The (batch, frames, bins, 2) filtered spectra, and the logits of the pitch."""
+        pitch = self.pitch(hidden) + self.trust * view.salience
+        return self.filter(view[:2], view.features, hidden, (torch.softmax(pitch, -1) @ self.combs).float()), pitch
+
+
+class DamagedSide(Filter):
+    def __init__(self, options: FbankOptions, channels: int) -> None:
+        super().__init__(options, channels)
+        bands = options.num_mel_bins
         self.spectrum, self.doubt = SpectrumHead(channels, bands), nn.Linear(channels, bands)
-        self.query, self.pitch = nn.Linear(channels, KEY_SIZE), nn.Linear(channels, PITCH_BINS + 1)
-        self.trust = nn.Parameter(torch.full((PITCH_BINS + 1,), 0.15))
-        self.state = nn.Linear(channels * 3 // 2, VOICE_SIZE + 2)
+        self.query, self.state = nn.Linear(channels, KEY_SIZE), nn.Linear(channels * 3 // 2, VOICE_SIZE + 2)
 
     def forward(self, planes: Tensor) -> Heads:
         """From (batch, frames, bins, 2) spectra relative to their level. The number of frames must be even."""
-        parts = planes.permute(3, 0, 1, 2).contiguous().unbind()
-        power = parts[0].square() + parts[1].square() + BIN_FLOOR
-        features, bands = standardise(power.log()), standardise(torch.log(power @ self.filters + math.exp(FLOOR)))
-        root = torch.exp(0.5 * features)
-        salience = (root / root.mean(-1, keepdim=True)) @ self.sieves  # how well each pitch fits the peaks
-        contrast = features - _running_mean(features)  # the same whatever the microphone and the steady noise
-        hidden, context = self.trunk(torch.cat([1.6 * contrast, bands - 0.5, 0.1 * salience[..., :-1:2]], -1))
-        pitch = self.pitch(hidden) + self.trust * salience
-        filtered = self.filter(parts, features, hidden, (torch.softmax(pitch, -1) @ self.combs).float())
-        mel, doubt = self.spectrum(hidden, bands) * SPREAD + CENTRE, F.softplus(self.doubt(hidden))
+        view = self.view(planes)
+        hidden, context = self.trunk(view.inputs)
+        filtered, pitch = self.filtered(view, hidden)
+        mel, doubt = self.spectrum(hidden, view.bands) * SPREAD + CENTRE, F.softplus(self.doubt(hidden))
         state = self.state(context).repeat(1, 1, 2).reshape(hidden.shape[0], -1, VOICE_SIZE + 2)
         query = F.normalize(self.query(hidden), dim=-1)
         return Heads(filtered, query, mel, doubt, pitch, state[..., :1], state[..., 1:-1], state[..., -1:], hidden)

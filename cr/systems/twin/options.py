@@ -57,6 +57,12 @@ class TwinOptions(SearchOptions):
     )
     steps: int = option(0, "Updates of the network. 0 lets the amount of speech decide.", limits=ANY)
     refiner_steps: int = option(0, "Updates of the refiner. 0 lets the network's number decide.", limits=ANY)
+    separator_steps: int = option(
+        0, "Updates of the separator, for several talkers. 0 lets the network's number decide.", limits=ANY
+    )
+    repeats: int = option(
+        1, "Updates that each batch serves. More keep a GPU busy when the cores cannot damage enough.", limits=(1, 16)
+    )
     batch_size: int = option(16, "Crops (short stretches of speech) in each update.", limits=(1, 256))
     crop: int = option(112, "Frames in a crop, an even number.", limits=(8, 400))
     channels: int = option(192, "The network's width.", limits=(8, 2048))

@@ -1,5 +1,6 @@
 """The short-time spectra that the filter hears and changes. Their scale follows the level of the recording."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from cr.dsp.stft import istft, power, stft
 
 WINDOW = "sine"  # the root of a Hann window: it parts a low voice's harmonics better
 SCALE = FULL_SCALE * 0.75**0.5  # gives the powers that Kaldi's features have under a Hann window
+BIN_FLOOR = math.exp(-15)  # of the power in a bin, relative to the level
 
 
 class Heard(NamedTuple):
@@ -35,6 +37,10 @@ def hear(samples: np.ndarray, options: FbankOptions, level: np.ndarray | None = 
     heard = Heard(spectra, level)
     spectra *= heard.scale
     return heard
+
+
+def log_power(spectra: np.ndarray) -> np.ndarray:
+    return np.log(power(spectra) + np.float32(BIN_FLOOR))
 
 
 def sound(heard: Heard, options: FbankOptions, length: int) -> np.ndarray:

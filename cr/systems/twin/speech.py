@@ -19,9 +19,10 @@ from cr.io.spool import Spool
 from cr.jobs.local import usable_cores
 from cr.jobs.workers import parallel_map
 from cr.systems.labelling import frame_labels
+from cr.systems.talkers import UNNAMED
 
-UNNAMED = "talker"
 STRETCH = 256  # frames
+RMS = 0.05  # to which each utterance is brought
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def load_speech(clean: DataDir, framing: Framing, labels: Mapping[str, np.ndarra
         samples = clean.audio(utterance, framing.rate)[0]
         if not samples.any():
             return np.zeros((0, framing.hop)), np.zeros(0), 1.0
-        samples = samples * (gain := min(0.05 / rms(samples), 0.99 / float(np.abs(samples).max())))
+        samples = samples * (gain := min(RMS / rms(samples), 0.99 / float(np.abs(samples).max())))
         pitch, first = track_pitch(samples, framing), first_sample(framing)
         frames = fit_length(samples[first:], len(pitch) * framing.hop).reshape(-1, framing.hop)
         return np.round(frames * FULL_SCALE).astype(np.int16), pitch, gain

@@ -1,13 +1,14 @@
 """The default system on one block of audio: filter it, search the dictionary, and fuse the two."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
+from cr.dsp.resample import resample
 from cr.dsp.stft import power
 from cr.errors import CrError
 from cr.io.model import DICTIONARY, NETWORK, REFINER, WEIGHTS, open_part
@@ -15,10 +16,12 @@ from cr.nn.runtime import Network, load_weights
 from cr.synthesis.decisions import fade, per_sample
 from cr.synthesis.pulses import voiced_phases
 from cr.systems.interface import Features, Restored, Track, TrainingData
+from cr.systems.talkers import Speaking, turns_of
 from cr.systems.twin import judgement
 from cr.systems.twin.evidence import Evidence
 from cr.systems.twin.fusion import Advice, corrected, fuse, refiner_inputs, unit_share
 from cr.systems.twin.options import TwinOptions, same_features
+from cr.systems.twin.separation import Separation, sample_speech, separator_of
 from cr.systems.twin.sides import BASE, Analysis, Sides
 from cr.systems.twin.spectra import WINDOW, Heard, hear, sound
 from cr.systems.twin.units import Candidates, UnitSearcher
@@ -58,6 +61,7 @@ class TwinSystem(UnitSearcher):
         self.open_dictionary()
         facts = self.dictionary_part.facts
         self.voices, self.usual_familiarity = np.array([*facts["voices"].values()], np.float32), facts["familiarity"]
+        self.talkers = sorted(facts["voices"])
         if self.config.refine:
             refiner = open_part(self.part.path.parent, REFINER, self.part)
             self.refiner = Network(refiner.checked(REFINER_FILE), load_weights(refiner.checked(WEIGHTS)))
@@ -74,6 +78,33 @@ class TwinSystem(UnitSearcher):
         differs = base.facts["digests"][WEIGHTS] != self.part.facts["digests"][WEIGHTS]
         usable = differs and not self.part.facts["crowd"] and same_features(base.options(TwinOptions), self.config)
         return Sides(base, self.config) if usable else None
+
+    @cached_property
+    def separation(self) -> Separation:
+        separator, recordings = separator_of(self.part), self.dictionary_part.facts["recordings"]
+        if not same_features(separator.options(TwinOptions), self.config):
+            raise CrError(
+                f"{self.part.path.parent}: has other features than the base, so it needs a separator of its own; "
+                "train it on several talkers, with --separator-steps"
+            )
+        return Separation(separator, sample_speech(self.dictionary, recordings, self.framing.rate))
+
+    def prepare_talkers(self) -> None:
+        if not self.talkers:
+            raise CrError("the base knows no talker; give it their clean speech with `cr enrol` or `cr train`")
+        self.separation  # noqa: B018 (opened now, so that forked jobs share it)
+
+    def parts(self, block: np.ndarray, rate: int, talkers: Sequence[str]) -> list[Speaking]:
+        samples, config = resample(block, rate, self.framing.rate), self.config
+        if not self.framing.count(len(samples)):
+            return [Speaking(np.zeros_like(block), []) for _ in talkers]
+        heard, parts = hear(samples, config), []
+        for spectra, speaks in self.separation.part(heard, talkers):
+            low = Restored(sound(Heard(spectra, heard.level), config, len(samples)))
+            low.top = _top_gain(spectra, heard.spectra)
+            turns = turns_of(speaks & block.any(), self.framing, len(block) / rate)
+            parts.append(Speaking(self.at_rate(low, block, rate, rate).samples, turns))
+        return parts
 
     def loudness(self, samples: np.ndarray) -> np.ndarray:
         analysis = self.sides.analyse(samples)

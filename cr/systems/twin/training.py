@@ -20,6 +20,7 @@ from cr.systems.twin.loss import Twin
 from cr.systems.twin.material import Material
 from cr.systems.twin.network import DamagedSide, Heads
 from cr.systems.twin.options import TwinOptions, same_features
+from cr.systems.twin.separator_training import train_separator
 from cr.systems.twin.sides import BASE, CLEAN, DAMAGED, Sides
 from cr.systems.twin.system import TwinSystem
 
@@ -96,10 +97,11 @@ def train_twin(material: Material, model_dir: Path, device: str = "cpu") -> None
     if start:
         _start_from(twin, start, material)
     steps, rate = schedule(material.minutes, tuning=bool(start), labelled=bool(labels))
-    trainer = Trainer(twin, config.steps or steps, config.learning_rate or rate, config.seed, device)
+    trainer = Trainer(twin, config.steps or steps, config.learning_rate or rate, config.seed, device, config.repeats)
     train, devel = (Sampler(damager, config, config.batch_size, config.crop, config.seed + n).draw for n in (0, 1))
     fit(trainer, (train, devel), config, model_dir, material.speech.audio, material.speech.label, damager.sample())
     save_twin(twin, material, start, model_dir, trainer.steps)
+    train_separator(material, model_dir, device)
 
 
 def damaged_side_on(device: str, part: Part) -> DeviceNetwork:

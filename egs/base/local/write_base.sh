@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Write BASE_DIR, which holds the two networks of MODEL_DIR and none of its speech.
+# Write BASE_DIR, which holds the networks of MODEL_DIR and none of its speech.
 # shellcheck source-path=SCRIPTDIR/..
 usage="MODEL_DIR BASE_DIR"
 . steps/common.sh
