@@ -1,5 +1,7 @@
 """Pretrained models, converted once into forms that run without PyTorch, which takes seconds to import."""
 
+import hashlib
+import io
 import json
 import logging
 import os
@@ -18,6 +20,7 @@ from cr.io.integrity import user_cache
 log = logging.getLogger(__name__)
 
 VERSION = 1  # of what a converted model's folder holds
+SPEAKER_SHA256 = "39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e"  # of Resemblyzer 0.1.4's weights
 
 
 def _converted(name: str, identity: object, convert: Callable[[Path], None]) -> Path:
@@ -79,7 +82,11 @@ def speaker_weights() -> Path:
         import safetensors.numpy
         import torch
 
-        state = torch.load(str(package.locate_file("resemblyzer/pretrained.pt")), "cpu", weights_only=True)
+        # PyTorch opens this old format only as a full pickle, which could run code. So only the known bytes will do.
+        content = (path := Path(str(package.locate_file("resemblyzer/pretrained.pt")))).read_bytes()
+        if hashlib.sha256(content).hexdigest() != SPEAKER_SHA256:
+            raise CrError(f"{path}: is not the file that Resemblyzer 0.1.4 ships; install that package again")
+        state = torch.load(io.BytesIO(content), "cpu", weights_only=False)
         folder.mkdir()
         weights = {name: value.numpy().copy() for name, value in state["model_state"].items()}
         safetensors.numpy.save_file(weights, folder / "weights.safetensors")

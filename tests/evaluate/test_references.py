@@ -1,9 +1,12 @@
 """Each metric against its definition, or against values that a reference implementation gave for these signals."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import scipy.signal
 
+from cr.errors import CrError
 from cr.evaluate.composite import composite
 from cr.evaluate.dnsmos import WINDOW, Dnsmos
 from cr.evaluate.error_rates import error_rates
@@ -63,3 +66,12 @@ def test_speaker_similarity_is_resemblyzers(novel, voices):
     woman = set_level(read_audio(voices[0] / "vm-intro.g722")[0])
     first, *others = VoiceEncoder().embed([novel[1], novel[2], woman, damaged(novel[1][:20000], 0.02, 0)])
     assert [other @ first for other in others] == pytest.approx([0.82909, 0.52712, 0.70469], abs=1e-4)
+
+
+def test_other_speaker_weights_are_never_unpickled(tmp_path, monkeypatch):
+    (weights := tmp_path / "pretrained.pt").write_bytes(b"cos\nmkdir\n(V%s/ran\ntR." % bytes(tmp_path))
+    package = SimpleNamespace(version="changed", locate_file=lambda _: weights)
+    monkeypatch.setattr("cr.evaluate.conversion.distribution", lambda _: package)
+    with pytest.raises(CrError, match="pretrained.pt: is not the file"):
+        VoiceEncoder()
+    assert not (tmp_path / "ran").exists()
