@@ -10,7 +10,7 @@ from cr.corpora.grid import SLOTS
 
 @pytest.fixture(scope="module")
 def script():
-    pytest.importorskip("piper")
+    pytest.importorskip("piper_tts")
     return runpy.run_path(str(Path(__file__).parents[2] / "egs/chime2_grid/local/speak_grid.py"))
 
 

@@ -7,7 +7,7 @@ import torch
 import transformers
 from click.testing import CliRunner
 from huggingface_hub import hf_hub_download
-from piper import PiperVoice, SynthesisConfig
+from piper_tts import PiperVoice, SynthesisConfig
 
 from cr.cli import main
 from cr.dsp.resample import resample

@@ -13,7 +13,7 @@ import click
 import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
-from piper import PiperConfig, PiperVoice, SynthesisConfig
+from piper_tts import PiperConfig, PiperVoice, SynthesisConfig
 from tqdm import tqdm
 
 from cr.corpora.grid import SLOTS, SYNTHETIC, sentence
