@@ -23,6 +23,9 @@ PROGRAMS = {
 def pytest_configure(config):
     """Scripts under test find this environment's `python3` and `cr` first, as after a recipe's path.sh."""
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"], "/usr/sbin"])
+    # The tests start hundreds of programs, each of which would otherwise compile all that it imports.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
     # What cr notes in the user's cache goes to a folder that ends with the run. Downloaded models stay where they are.
     usual, own = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"), tempfile.TemporaryDirectory()
     os.environ.setdefault("HF_HOME", str(usual / "huggingface"))
@@ -32,7 +35,11 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Where tests run side by side, those of a folder go to one process, which then trains their models once."""
+    """Where tests run side by side, those of a folder go to one process, which then trains their models once.
+
+    The recipes go first, since they take longest and the rest can fill in around them.
+    """
+    items.sort(key=lambda item: item.path.parent.name != "recipe")
     for item in items:
         apart = item.path.match("recipe/test_paper.py")  # as slow as the rest of its folder
         item.add_marker(pytest.mark.xdist_group("paper_recipe" if apart else item.path.parent.name))
