@@ -15,7 +15,7 @@ from cr.errors import CrError, missing_package
 
 # The headings of `cr --help`. A command that is not listed goes under the last.
 GROUPS = {
-    "Start here": "enhance enrol train score recipe",
+    "Start here": "demo enhance enrol train score recipe",
     "Prepare and damage data": "prepare download data degrade degrade-train mix-noise",
     "Judge the results": "report listen rank",
     "Masks and analysis-by-synthesis": "compute-masks oracle-mask apply-masks abys abys-tune abys-report",

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 GRID_URL = "https://zenodo.org/records/3625687/files/audio_25k.zip"
 PROMPT_PACKAGES = ("asterisk-core-sounds-en-g722", "asterisk-core-sounds-en")
+PROMPTS = Path("usr/share/asterisk/sounds/en_US_f_Allison")  # within those
 
 
 def _fetch(url: str, part: Path) -> None:
@@ -76,7 +77,7 @@ def _run(command: list[str], folder: Path) -> None:
 
 def download_prompts(folder: Path) -> None:
     """Unpack Debian's packages of the prompts into `folder`. Nothing is installed, so root is not needed."""
-    if (folder / "usr/share/asterisk/sounds").is_dir():
+    if (folder / PROMPTS.parent).is_dir():
         log.info("%s is already there", folder)
         return
     with atomic_dir(folder, "a corpus") as temporary:
