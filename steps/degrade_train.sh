@@ -14,6 +14,8 @@ options=(${rirs:+--rirs "$rirs"} ${noises:+--noises "$noises"})
 for real; do options+=(--degraded "$real"); done
 begin_or_reuse degrade_train "$mixed/wav.scp" "$clean/wav.scp" ${rirs:+"$rirs"} ${noises:+"$noises"} "$@"
 clear_jobs "$mixed"
+seconds=$(cr data seconds "$clean")
+options+=(--seconds "$seconds")
 run_jobs "$mixed/log/degrade" cr degrade-train "${settings[@]}" "${options[@]}" "$clean" "$mixed/jobs/$JOB"
 cr recipe merge --nj "$nj" "$mixed"
 finish "$mixed/wav.scp"

@@ -82,6 +82,15 @@ def subset(
 
 
 @command.command()
+@click.argument("data", type=PATH)
+def seconds(data: Path) -> None:
+    """Print how long all the utterances last together."""
+    from cr.io.datadir import DataDir
+
+    click.echo(DataDir.load(data).seconds())
+
+
+@command.command()
 @click.option("--per-utt", is_flag=True, help="Divide speakers too, and write DATA/split<COUNT>utt.")
 @click.argument("data", type=FOLDER)
 @click.argument("count", type=click.IntRange(1))

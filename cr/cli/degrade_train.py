@@ -10,6 +10,9 @@ from cr.cli import _options as options
 @click.argument("out", type=options.PATH)
 @options.sources
 @options.degraded
+@click.option(
+    "--seconds", type=click.FloatRange(0), help="What `cr data seconds CLEAN` prints, to spare each job that."
+)
 @options.config
 @options.jobs
 def command(
@@ -18,6 +21,7 @@ def command(
     rirs: Path | None,
     noises: Path | None,
     degraded: tuple[Path, ...],
+    seconds: float | None,
     config: Path | None,
     job: int,
     nj: int,
@@ -26,4 +30,4 @@ def command(
     from cr.pipeline.degrade import degrade_for_training
     from cr.systems.settings import Settings
 
-    degrade_for_training(clean, out, Settings.read(config).of(), rirs, noises, degraded, job, nj)
+    degrade_for_training(clean, out, Settings.read(config).of(), rirs, noises, degraded, job, nj, seconds)

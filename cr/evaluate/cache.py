@@ -34,7 +34,6 @@ class Cache:
         self._values: dict[str, Any] = {}
         self._unsaved: dict[str, Any] = {}
         self._seen: set[Path] = set()
-        self.exchange()
 
     def many(self, identities: Sequence[tuple], compute: Callable[[list[int]], Sequence[Any]]) -> list[Any]:
         """A value for each identity. `compute` gets the indices of the unknown ones, if there are any."""
@@ -48,14 +47,17 @@ class Cache:
     def one(self, identity: tuple, compute: Callable[[], Any]) -> Any:
         return self.many([identity], lambda _: [compute()])[0]
 
-    def exchange(self) -> None:
-        """Write what is new here, and read what other jobs have written. A damaged file only costs its work again."""
+    def save(self) -> None:
+        """Write what is new here."""
         if self._unsaved:
             path = self.folder / f"{self._versions}-{secrets.token_hex(8)}.cache"
             with atomic_file(path) as temporary:
                 temporary.write_text(json.dumps(self._unsaved))
             self._seen.add(path)
             self._unsaved = {}
+
+    def load(self) -> None:
+        """Read what other jobs and earlier runs have written. A damaged file only costs its work again."""
         for path in sorted(set(self.folder.glob(f"{self._versions}-*.cache")) - self._seen):
             self._seen.add(path)
             try:

@@ -10,7 +10,7 @@ import math
 import os
 import re
 import struct
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, Self
@@ -35,6 +35,7 @@ from cr.io.text import MAX_LINE, check_id, parse_table, read_table, stream_lines
 log = logging.getLogger(__name__)
 
 MAX_ENTRY_BYTES = 1 << 32
+UNREAD = np.zeros((0, 0), np.float32)  # stands for an entry that was passed over
 ROW_OVERSHOOT = 3  # Kaldi lets a range end this far past the last row
 # For each type: the layout of its sizes, the bytes per value, and further bytes per column.
 LAYOUTS = {
@@ -49,7 +50,7 @@ LAYOUTS = {
 }
 
 
-def _read_binary(stream: IO[bytes], source: str) -> np.ndarray:
+def _read_binary(stream: IO[bytes], source: str, skip: bool) -> np.ndarray:
     marker, kind = read_exactly(stream, 1, source), b""
     while kind not in LAYOUTS:
         if marker != b"B" or len(kind) == 4:
@@ -63,6 +64,9 @@ def _read_binary(stream: IO[bytes], source: str) -> np.ndarray:
         size = 4  # Kaldi writes a longer header for an empty compressed matrix
     if min(shape) < 0 or size > MAX_ENTRY_BYTES or (0 in shape and max(shape) > MAX_LINE):
         raise CrError(f"{source}: claims the absurd size {' by '.join(map(str, shape))}")
+    if skip and stream.seekable():
+        stream.seek(size, os.SEEK_CUR)
+        return UNREAD
     entry = io.BytesIO(b"\0B" + kind + header + read_exactly(stream, size, source))
     try:
         with np.errstate(all="ignore"):
@@ -98,9 +102,9 @@ def _read_text(stream: IO[bytes], first: bytes, source: str) -> np.ndarray:
         raise CrError(f"{source}: is not a Kaldi matrix or vector") from error
 
 
-def _read_array(stream: IO[bytes], source: str) -> np.ndarray:
+def _read_array(stream: IO[bytes], source: str, skip: bool = False) -> np.ndarray:
     first = read_exactly(stream, 1, source)
-    return _read_binary(stream, source) if first == b"\0" else _read_text(stream, first, source)
+    return _read_binary(stream, source, skip) if first == b"\0" else _read_text(stream, first, source)
 
 
 def _take_range(array: np.ndarray, spans: str, source: str) -> np.ndarray:
@@ -145,19 +149,24 @@ def read_script(name: str) -> dict[str, str]:
         return parse_table(stream_lines(stream, name), name)
 
 
-def read_archive(rspecifier: str) -> Iterator[tuple[str, np.ndarray]]:
-    """Entries in order. Bad entries of an scp file are reported after the good ones; with `p` they only warn."""
+def read_archive(
+    rspecifier: str, wanted: Callable[[int, str], bool] = lambda place, key: True
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Entries in order. Bad entries of an scp file are reported after the good ones; with `p` they only warn.
+
+    An entry that is not `wanted`, by its place from 0 and its id, may come as UNREAD. So a job pays only for its share.
+    """
     options, name = parse_rspecifier(rspecifier)
     locations = read_script(name) if "scp" in options else {}
     with ExitStack() as stack:
         stream = stack.enter_context(open_input(name)) if "ark" in options else io.BytesIO()
         try:
-            for key, source in scan_archive(stream, name):
-                yield key, _read_array(stream, source)
+            for place, (key, source) in enumerate(scan_archive(stream, name)):
+                yield key, _read_array(stream, source, skip=not wanted(place, key))
             with Failures() as failures:
-                for key, location in locations.items():
+                for place, (key, location) in enumerate(locations.items()):
                     with failures.guard(key):
-                        yield key, read_entry(location)
+                        yield key, read_entry(location) if wanted(place, key) else UNREAD
         except CrError as error:
             if "p" not in options:
                 raise

@@ -147,12 +147,22 @@ class DataDir:
         rate, blocks = self.blocks(utterance)
         return sum(map(len, blocks)) / rate
 
+    def stated_duration(self, utterance: str) -> float:
+        """From `segments` or the file's header where those tell, since decoding a large corpus takes minutes."""
+        segment = self.segment(utterance)
+        if segment.end > 0:
+            return segment.end - segment.start
+        with self._opener.open(self.recordings[segment.recording]) as reader:
+            if os.path.isfile(reader.name) and reader.sound.frames < 1 << 62:  # pipes and FLAC may not know
+                return reader.sound.frames / reader.rate - segment.start
+            return sum(map(len, segment.blocks(reader))) / reader.rate
+
     def seconds(self) -> float:
-        """Of all the audio that can be read; whoever uses the rest reports it."""
+        """Of all the audio that can be opened; whoever uses the rest reports it."""
         total = 0.0
         for utterance in self.ids:
             with suppress(CrError):
-                total += self.duration(utterance)
+                total += self.stated_duration(utterance)
         return total
 
     def table(self, name: str) -> Table | None:

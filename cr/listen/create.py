@@ -135,7 +135,8 @@ def _sentences(request: Request, sources: list[DataDir], grammar: Grammar | None
         raise CrError(f"{request.sentences} sentences were asked for, but only {len(pool)} are in every folder")
     else:
         chosen = sorted(shuffled[: request.sentences or DEFAULT_SENTENCES])
-    spare = [key for key in shuffled if key not in chosen][:1]
+    taken = set(chosen)
+    spare = [key for key in shuffled if key not in taken][:1]
     return [
         Sentence(key, *(_words(key, texts[key], grammar, request) if texts else ([], [])), practice=key in spare)
         for key in chosen + spare

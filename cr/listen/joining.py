@@ -36,7 +36,7 @@ class Reception:
     def known(self) -> list[Listener]:
         """The listeners who have used this browser."""
         tokens = {token for name, token in flask.request.cookies.items() if name.startswith(self.cookie)}
-        return [listener for listener in self.store.listeners() if listener.token in tokens]
+        return sorted(filter(None, map(self.store.find, tokens)), key=lambda listener: listener.number)
 
     def welcome(self, problem: str = "") -> str:
         progress = [(listener, *count_pages(self.store.items(listener.number))) for listener in self.known()]

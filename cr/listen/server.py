@@ -17,7 +17,7 @@ from cr.errors import CrError
 from cr.listen.design import MUSHRA, Design, stimulus_path
 from cr.listen.duration import estimate_minutes, sentence_seconds
 from cr.listen.joining import Reception
-from cr.listen.store import Entry, Item, Listener, Store, count_pages, open_page
+from cr.listen.store import Entry, Item, Listener, Store
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def create_app(folder: Path) -> flask.Flask:
         return store.find(token) or flask.abort(404)
 
     def require_open(token: str, page: int) -> list[Item]:
-        items = open_page(store.items(identify(token).number))
+        items = store.open_page(identify(token).number)
         if not items or items[0].page != page:
             flask.abort(409)
         return items
@@ -56,12 +56,11 @@ def create_app(folder: Path) -> flask.Flask:
     def show(token: str) -> str:
         listener = identify(token)
         reception.remember(listener)
-        everything = store.items(listener.number)
-        items = open_page(everything)
+        items = store.open_page(listener.number)
         if not items:
             return flask.render_template("done.html", listener=listener)
         page = items[0]
-        done, total = count_pages([item for item in everything if item.task == page.task])
+        done, total = store.progress(listener.number, page.task)
         return flask.render_template(
             f"{page.task}.html",
             listener=listener,

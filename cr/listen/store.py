@@ -123,6 +123,19 @@ class Store:
             rows = db.execute("SELECT * FROM items WHERE listener = ? ORDER BY page, slot", (listener,))
             return [Item(*row) for row in rows]
 
+    def open_page(self, listener: int) -> list[Item]:
+        """The items of the first page not yet sent; none once the listener has finished."""
+        first = "SELECT page FROM items WHERE listener = :listener AND sent IS NULL ORDER BY page LIMIT 1"
+        with self._transaction() as db:
+            query = f"SELECT * FROM items WHERE listener = :listener AND page = ({first}) ORDER BY slot"
+            return [Item(*row) for row in db.execute(query, {"listener": listener})]
+
+    def progress(self, listener: int, task: str) -> tuple[int, int]:
+        """As `count_pages` of the listener's items in one task."""
+        pages = "items WHERE listener = ? AND task = ? AND slot = 0 AND NOT practice"
+        with self._transaction() as db:
+            return db.execute(f"SELECT count(sent), count(*) FROM {pages}", (listener, task)).fetchone()
+
     def save(self, listener: int, page: int, entries: list[Entry], send: bool) -> list[Item]:
         """Merge one entry per slot into a page, and return the page as it then stands.
 
@@ -143,12 +156,6 @@ class Store:
                 db.execute(f"UPDATE items SET sent = datetime('now') WHERE {here} AND sent IS NULL", (listener, page))
             rows = db.execute(f"SELECT * FROM items WHERE {here} ORDER BY slot", (listener, page))
             return [Item(*row) for row in rows]
-
-
-def open_page(items: list[Item]) -> list[Item]:
-    """Of one listener's items, those of the first page not yet sent; none once the listener has finished."""
-    unsent = [item for item in items if item.sent is None]
-    return [item for item in unsent if item.page == unsent[0].page]
 
 
 def count_pages(items: list[Item]) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """Train the built-in recogniser on a transcribed corpus, and label each frame with its pdf."""
 
 import logging
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping
 from functools import partial
@@ -38,13 +39,20 @@ CTM_FILE = "ctm"
 DEFAULT_FRAMING = Framing()
 
 
+def _middle(word: TimedWord) -> float:
+    return (word.start + word.end) / 2
+
+
 def _given_times(data: DataDir, ctm: Path | str) -> dict[str, list[TimedWord]]:
     """Word times by utterance, from a CTM whose ids are utterances or, with `segments`, recordings."""
     words = read_ctm(ctm)
     times = {key: words[key] for key in data.ids if key in words}
+    by_middle = {recording: sorted(timed, key=_middle) for recording, timed in words.items()}
     for key, segment in (data.segments or {}).items():
         start, end = segment.start, np.inf if segment.end < 0 else segment.end
-        inside = [w for w in words.get(segment.recording, []) if start <= (w.start + w.end) / 2 < end]
+        timed = by_middle.get(segment.recording, [])
+        inside = timed[bisect_left(timed, start, key=_middle) : bisect_left(timed, end, key=_middle)]
+        inside.sort(key=lambda word: word.start)
         if inside and key not in times and key in data.utt2spk:
             times[key] = [TimedWord(w.word, max(w.start - start, 0), w.end - start) for w in inside]
     if not times:

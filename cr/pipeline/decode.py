@@ -4,9 +4,9 @@ A matrix of predictions has a row for each step of the path: the length in sampl
 (0 elsewhere) and, from the twin network, the pitch, the evidence, the clean log-mel and the last hidden layer.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -52,12 +52,15 @@ def compute_affinities(restorer: Searcher, data: DataDir, writers: list[ArchiveW
                 writer.write(utterance, matrix)
 
 
-def _in_step(*rspecifiers: str) -> Iterator[tuple[str, list[np.ndarray]]]:
-    for entries in zip_longest(*map(read_archive, rspecifiers), fillvalue=("its end", EMPTY)):
+def _in_step(wanted: Callable[[int, str], bool], *rspecifiers: str) -> Iterator[tuple[str, list[np.ndarray]]]:
+    """The entries that are `wanted`, by their place and their id, from archives that have the same ids."""
+    archives = (read_archive(rspecifier, wanted) for rspecifier in rspecifiers)
+    for place, entries in enumerate(zip_longest(*archives, fillvalue=("its end", EMPTY))):
         for rspecifier, (key, _) in zip(rspecifiers, entries, strict=True):
             if key != entries[0][0]:
                 raise CrError(f"{rspecifier}: has {key} where {rspecifiers[0]} has {entries[0][0]}")
-        yield entries[0][0], [array for _, array in entries]
+        if wanted(place, entries[0][0]):
+            yield entries[0][0], [array for _, array in entries]
 
 
 def _check_units(units: np.ndarray, restorer: Searcher, name: str) -> None:
@@ -87,7 +90,7 @@ def find_paths(
     transitions: bool = True,
 ) -> None:
     """For every `nj`th entry of the rspecifiers. The predictions tell where the blocks of a long recording begin."""
-    entries = islice(_in_step(affinities, units, *filter(None, [predictions])), job - 1, None, nj)
+    entries = _in_step(lambda place, _: place % nj == job - 1, affinities, units, *filter(None, [predictions]))
     search = restorer.search if transitions else _best_units
     with Failures() as failures:
         for key, (scores, owners, *rest) in progress(entries, "Viterbi"):
@@ -135,11 +138,10 @@ def resynthesise(restorer: Searcher, data: DataDir, predictions: str, paths: str
 
     def outcomes() -> Iterator[tuple[str, Outcome]]:
         waiting = set(data.ids)
-        for key, arrays in _in_step(predictions, paths):
-            if key in waiting:
-                waiting.remove(key)
-                stream = partial(_resynthesis, restorer, f"{paths}: {key}", arrays[0], arrays[1])
-                yield key, restore_utterance(restorer, stream, data, key, restored_path(out, key))
+        for key, arrays in _in_step(lambda _, key: key in waiting, predictions, paths):
+            waiting.remove(key)
+            stream = partial(_resynthesis, restorer, f"{paths}: {key}", arrays[0], arrays[1])
+            yield key, restore_utterance(restorer, stream, data, key, restored_path(out, key))
         yield from ((key, CrError(f"{paths}: has no path for {key}")) for key in sorted(waiting))
 
     write_restored(restorer, data, out, outcomes())

@@ -98,14 +98,19 @@ def degrade_for_training(
     degraded: Sequence[Path] = (),
     job: int = 1,
     nj: int = 1,
+    seconds: float | None = None,
 ) -> None:
-    """This job's share of the training mixture: `copies` of each utterance at each speed, and its real recordings."""
+    """This job's share of the training mixture: `copies` of each utterance at each speed, and its real recordings.
+
+    A job that is told the `seconds` of the whole corpus opens only its own share.
+    """
     clean = DataDir.load(clean_dir)
     sources = load_sources(clean, rirs, noises, "train", config.framing.rate, config.seed)
     mixture, recordings = read_mixture(config.mixture or DEFAULT_MIXTURE), recordings_of(clean, degraded)
     names, shares = list(mixture), np.array([share for share, _ in mixture.values()])
     order = {utterance: index for index, utterance in enumerate(clean.ids)}
-    kept = MOST_MIXED / max(1, clean.seconds() * config.copies * len(config.speed_factors))
+    seconds = clean.seconds() if seconds is None else seconds
+    kept = MOST_MIXED / max(1, seconds * config.copies * len(config.speed_factors))
 
     def make(utterance: str) -> Iterator[Copy]:
         samples = clean.audio(utterance, sources.rate)[0]

@@ -71,19 +71,21 @@ class Scorer:
 
     def score(self, plan: Plan) -> Scores:
         """Fill in the rows of a plan. One SNR is scored at a time, so that DNSMOS never hears two together."""
+        self.cache.load()
         recognisers = self.recognisers(plan)
+        paired = set(plan.reference.ids) if plan.reference and self.planner.comparisons & set(plan.metrics) else set()
         groups = map(list, group_by_snr(plan.rows).values())
         blocks = [group[start : start + BLOCK] for group in groups for start in range(0, len(group), BLOCK)]
         with Failures() as failures:
             for block in progress(blocks, f"scoring {plan.data.path.name}"):
-                signals, cleans = self._measure(plan, block, failures)
+                signals, cleans = self._measure(plan, block, paired, failures)
                 if SPEAKER in plan.metrics:
                     self._compare_voices(signals, cleans, plan.rows)
                 if set(OPINIONS) & set(plan.metrics):
                     self._rate(signals, plan.rows)
                 for recogniser in recognisers:
                     self._recognise(recogniser, signals, plan.rows)
-                self.cache.exchange()
+                self.cache.save()
         for row in plan.rows.values():
             row.scores = {name: row.scores.get(name) for name in plan.metrics}
         manner = " and ".join(recogniser.manner for recogniser in recognisers)
@@ -91,10 +93,11 @@ class Scorer:
         columns = {name: self.planner.measures[name].column for name in plan.metrics if name not in COLUMNS}
         return Scores.summarise(plan.rows, plan.metrics, heard_by, describe_hardware(), len(plan.data.ids), columns)
 
-    def _measure(self, plan: Plan, block: list[str], failures: Failures) -> tuple[dict[str, Audio], dict[str, Audio]]:
-        """Read a block, and score what takes each utterance alone. Returns the audio and the references, by id."""
+    def _measure(
+        self, plan: Plan, block: list[str], paired: set[str], failures: Failures
+    ) -> tuple[dict[str, Audio], dict[str, Audio]]:
+        """Read a block, and score what takes each utterance alone. Returns the audio and its `paired` references."""
         measures = {name: metric for name, metric in self.planner.measures.items() if name in plan.metrics}
-        paired = set(plan.reference.ids) if plan.reference and self.planner.comparisons & set(plan.metrics) else set()
         composites = bool(set(COMPOSITES) & set(plan.metrics))
         signals, cleans = {}, {}
         for key in block:

@@ -41,12 +41,12 @@ def _check_inputs(system: type[System], data: TrainingData, for_alignment: dict[
 
 def _make_copies(data: TrainingData, config: CopyOptions, folder: Path) -> DataDir:
     log.info("making damaged copies")
-    jobs = min(usable_cores(), len(data.clean.ids))
+    jobs, seconds = min(usable_cores(), len(data.clean.ids)), data.clean.seconds()
     data.clean.save(clean := folder / "clean")  # with the ids and tables that the corpus's layout gave
 
     def damage(job: int) -> DataDir:
         share = folder / str(job)
-        degrade_for_training(clean, share, config, data.rirs, data.noises, data.degraded, job, jobs)
+        degrade_for_training(clean, share, config, data.rirs, data.noises, data.degraded, job, jobs, seconds)
         return DataDir.load(share)
 
     combine(list(parallel_map(damage, range(1, jobs + 1), jobs)), folder / "all")

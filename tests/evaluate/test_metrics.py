@@ -101,7 +101,8 @@ def test_jobs_that_share_a_cache_get_each_others_results(tmp_path):
     first, second = Cache(tmp_path), Cache(tmp_path)
     assert first.many([("a",), ("b",), ("a",)], lambda new: [None, 2][: len(new)]) == [None, 2, None]
     second.one(("c",), lambda: 3)
-    for cache in (first, second, first):
-        cache.exchange()
+    for cache in (first, second):
+        cache.save()
     for cache in (first, second, Cache(tmp_path)):
+        cache.load()
         assert cache.many([("a",), ("b",), ("c",)], pytest.fail) == [None, 2, 3]

@@ -54,6 +54,16 @@ def test_kaldi_reads_ours_and_we_read_its(sh, form, program, entries):
     assert_same(open_archive("b.ark"), entries)
 
 
+@pytest.mark.parametrize("form", ["", ",t"])
+def test_entries_that_are_not_wanted_are_passed_over(form):
+    write(f"ark,scp{form}:a.ark,a.scp", MATRICES)
+    for rspecifier in ("ark:a.ark", "scp:a.scp", "ark:cat a.ark |"):
+        found = dict(read_archive(rspecifier, lambda place, key: place == 1))
+        assert list(found) == list(MATRICES)
+        np.testing.assert_array_equal(found["../é$(x)"], MATRICES["../é$(x)"])
+        assert not found["1_2"].size or form or "|" in rspecifier
+
+
 @pytest.mark.kaldi
 @pytest.mark.parametrize(("method", "token"), [(2, b"CM "), (3, b"CM2 "), (5, b"CM3 ")])
 def test_compressed_matrices_and_ranges_as_kaldi_reads_them(sh, method, token):

@@ -30,7 +30,8 @@ def test_the_stages_leave_their_outputs(finished):
 
 
 def test_train_and_enhance_give_the_same_audio(bench, finished, tmp_path):
-    bench.call("cr", "train", finished / "data/train", tmp_path / "model", "--config", bench.config, *bench.sources)
+    train = "cr", "train", finished / "data/train", tmp_path / "model", "--config", bench.config, *bench.sources
+    bench.call("env", "-u", "OMP_NUM_THREADS", *train)  # rounding depends on the threads, and the recipe took them all
     bench.call("cr", "enhance", tmp_path / "model", finished / "data/test_rev_noise", tmp_path / "out")
     assert bench.outputs(tmp_path / "out") == bench.outputs(finished / DECODE)
 
@@ -40,6 +41,17 @@ def test_more_jobs_than_utterances_change_nothing(bench, finished, work):
     assert bench.outputs(work / DECODE) == bench.outputs(finished / DECODE)
     for name in ("affinity.ark", "units.ark", "path.ark"):
         assert (work / DECODE / name).read_bytes() == (finished / DECODE / name).read_bytes()
+
+
+def test_a_job_of_stored_copies_opens_only_its_share(bench, tmp_path):
+    (clean := tmp_path / "clean").mkdir()
+    wavs = enumerate(shutil.copy(bench.corpus / f"s1/{code}.wav", tmp_path) for code in bench.codes[:2])
+    (clean / "wav.scp").write_text("".join(f"u{n} echo {n} >>{tmp_path}/opened; cat {wav} |\n" for n, wav in wavs))
+    (tmp_path / "conf").write_text(f"--copies=1\n--speeds=1\n--mixture={tmp_path}/mixture")
+    (tmp_path / "mixture").write_text("hum 1 hum")
+    bench.call("steps/degrade_train.sh", "--config", tmp_path / "conf", "--nj", 2, clean, tmp_path / "mixed")
+    assert validate(tmp_path / "mixed") == 2
+    assert sorted((tmp_path / "opened").read_text()).count("0") == 2, "once to be timed, and once to be damaged"
 
 
 @pytest.mark.slurm
