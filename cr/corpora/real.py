@@ -4,10 +4,12 @@ The set NAME becomes the data directory `test_NAME`, which points to the recordi
 data directory of the clean speech, under the recordings' own ids.
 """
 
+import hashlib
 import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,6 +59,26 @@ def _same(*utterances: tuple[DataDir, str]) -> bool:
     parts = [(data.segment(key), data) for data, key in utterances]
     files = {tuple(map(Path.resolve, files_of(data.recordings[part.recording]))) for part, data in parts}
     return len(files) == len({(part.start, part.end) for part, _ in parts}) == 1
+
+
+def _copies(data: DataDir, originals: Iterable[tuple[DataDir, str]]) -> set[str]:
+    """The utterances of `data` that have the very samples of one of the `originals`, unless those are silence."""
+
+    def content(source: DataDir, key: str) -> bytes:
+        return hashlib.sha256(samples.tobytes()).digest() if (samples := source.audio(key)[0]).any() else b""
+
+    lengths, contents, found = set(), set(), set()
+    for source, key in originals:
+        with suppress(CrError):  # whoever uses the audio reports it
+            lengths.add(round(source.stated_duration(key) * 1000))
+            contents.add(content(source, key))
+    contents.discard(b"")
+    for key in data.ids if contents else ():
+        with suppress(CrError):
+            length = round(data.stated_duration(key) * 1000)
+            if lengths & {length - 1, length, length + 1} and content(data, key) in contents:
+                found.add(key)
+    return found
 
 
 def _beside(folder: Path) -> list[DataDir]:
@@ -124,11 +146,13 @@ class RealSet:
     def within(self, data: DataDir) -> set[str]:
         """The utterances of `data` that may be clean versions of these recordings, wherever the references come from.
 
-        An utterance that only shares a name, and whose transcript is of another sentence, is not one.
+        An utterance that only shares a name, and whose transcript is of another sentence, is not one. A copy of a
+        reference is one, whatever its name.
         """
         said = {origin: self.text.get(key) for key, origin in origins_of(self.recorded).items()}
         names = [*_file_names(data).items(), *((key, key) for key in data.ids)]
-        return {key for key, name in names if name in said and not _differ(said[name], (data.text or {}).get(key))}
+        named = {key for key, name in names if name in said and not _differ(said[name], (data.text or {}).get(key))}
+        return named | _copies(data, self.partners.values())
 
     def describe(self) -> str:
         count = len(self.recorded.ids)

@@ -16,9 +16,10 @@ from typing import Any
 from cr.dsp.features import FbankOptions
 from cr.errors import CrError
 from cr.io.atomic import atomic_file, claim_dir
-from cr.io.entries import source_of
+from cr.io.entries import files_of, source_of
 from cr.io.model import DICTIONARY, NETWORK, claim_model, open_part
 from cr.io.options import flag, stage_of
+from cr.io.streams import is_pipe, split_offset
 from cr.io.text import read_table
 from cr.systems.interface import System
 from cr.systems.options import CopyOptions, SystemOptions
@@ -107,6 +108,15 @@ def _evidence(path: Path) -> Iterator[object]:
             yield hashlib.file_digest(stream, "sha256").digest()
 
 
+def _behind(path: Path) -> str:
+    """A digest of the files that the commands and archive entries of a user's wav.scp read. Empty if there are none."""
+    if path.name != "wav.scp" or read_stamp(path):
+        return ""
+    entries = (e for e in map(source_of, read_table(path).values()) if is_pipe(e) or split_offset(e)[1] is not None)
+    files = [_status(str(file)) for entry in entries for file in files_of(entry)]
+    return hashlib.sha256(repr(files).encode()).hexdigest() if files else ""
+
+
 def _is_made(product: Path, wanted: dict[str, Any]) -> bool:
     """Whether the product is whole, and was made as the `wanted` stamp says.
 
@@ -116,7 +126,8 @@ def _is_made(product: Path, wanted: dict[str, Any]) -> bool:
         return False
     if not (stamp := read_stamp(product)):
         return not wanted["note"]
-    return all(stamp.get(name, "") == wanted[name] for name in ("settings", "note", "inputs"))
+    stamp.setdefault("behind", wanted["behind"])  # release 0.2 did not look behind commands
+    return all(stamp.get(name, "") == wanted[name] for name in ("settings", "note", "inputs", "behind"))
 
 
 class Stamps:
@@ -125,6 +136,7 @@ class Stamps:
     def __init__(self, settings: Settings | None) -> None:
         self.settings = settings
         self._digest = cache(lambda path: hashlib.sha256(repr(list(_evidence(path))).encode()).hexdigest())
+        self._behind = cache(_behind)
 
     def _present(self, stamp: dict[str, Any]) -> list[dict[str, Any]]:
         """Today's settings for the system that made a product. A stamp that does not say may be of any system."""
@@ -139,7 +151,7 @@ class Stamps:
         if not (stamp := read_stamp(product)):
             return
         again = f"run again from stage {stamp['stage']}"
-        sources = {Path(os.path.normpath(product.parent.resolve() / name)): d for name, d in stamp["inputs"].items()}
+        sources = {Path(os.path.normpath(product.parent.resolve() / name)): name for name in stamp["inputs"]}
         for source in filter(Path.exists, sources):
             self._check_origin(source)
         present = self._present(stamp)
@@ -149,7 +161,8 @@ class Stamps:
                     f"{product}: was made with {flag(name)}={value}, not {now[0]}; give the same --config, or {again}"
                 )
         for source in filter(Path.exists, sources):
-            if self._digest(source) != sources[source]:
+            behind = stamp.get("behind", {}).get(sources[source])
+            if self._digest(source) != stamp["inputs"][sources[source]] or (behind and behind != self._behind(source)):
                 raise CrError(f"{product}: was made from an earlier {source}; {again}")
 
     def check(self, product: Path) -> None:
@@ -185,14 +198,15 @@ class Stamps:
         if step in DAMAGING and (mixture := getattr(config, "mixture", "")):
             self.check(Path(mixture))
             inputs = [*inputs, Path(mixture)]
-        folder = product.parent.resolve()
+        sources = {os.path.relpath(path.resolve(), product.parent.resolve()): path.resolve() for path in inputs}
         stamp = {
             "version": VERSION,
             "stage": stage,
             "system": system.name if system else "",
             "settings": {name: getattr(config, name) for name in names},
             "note": note,
-            "inputs": {os.path.relpath(path.resolve(), folder): self._digest(path.resolve()) for path in inputs},
+            "inputs": {name: self._digest(path) for name, path in sources.items()},
+            "behind": {name: digest for name, path in sources.items() if (digest := self._behind(path))},
         }
         if reuse and _is_made(product, stamp):
             return False

@@ -111,6 +111,19 @@ def test_stored_copies_are_made_again_only_when_they_must_be(bench, finished, tm
     assert not remade(), "copies without a stamp are the user's own"
 
 
+@pytest.mark.parametrize("entry", ["sox {} -t wav - |", "{}:2"])
+def test_a_file_behind_a_command_or_an_offset_spoils_its_products(tmp_path, entry):
+    (audio := tmp_path / "audio").write_text("before")
+    (tmp_path / "wav.scp").write_text(f"a {entry.format(audio)}\n")
+    Stamps(None).begin("degrade", product := tmp_path / "out/wav.scp", [tmp_path])
+    product.touch()
+    product.with_name(".wav.scp.unfinished").rename(product.with_name(".wav.scp.stamp"))
+    Stamps(None).check(product)
+    audio.write_text("after")
+    with pytest.raises(CrError, match="made from an earlier"):
+        Stamps(None).check(product)
+
+
 def test_a_broken_stage_never_passes_for_complete(bench, finished, work, wait_until):
     for number in (signal.SIGKILL, signal.SIGINT):
         shutil.rmtree(work / DECODE / "log")

@@ -99,6 +99,15 @@ def test_another_sentence_of_the_same_name_is_not_paired():
     assert "u1" in levels("train") and not (DATA / "test_x/clean").exists()
 
 
+def test_a_copy_of_a_reference_is_held_out_whatever_its_name():
+    record("set/noisy", "take")
+    write_audio("set/clean/take.wav", np.full(160, 3 / 16), 16000)
+    with pytest.raises(CrError, match="holds the clean speech of u3; run again from stage 0"):
+        plan(test=["x=set/noisy"])
+    plan(True, test=["x=set/noisy"])
+    assert list(levels("held_out")) == ["u3"] and len(levels("train")) == 7
+
+
 def test_a_name_that_several_talkers_use_is_held_out_for_all():
     for talker in "abcd":
         record(f"crowd/{talker}", "one", "two")
