@@ -36,11 +36,11 @@ def cases():
     spectra = [*planes, 1 + numbers(2, 8, 1), crops.target, 100 + numbers(2, 8), frames, np.arange(2), both]
     spectra += [both[:, None, None]] * (len(batches.Batch._fields) - len(spectra))  # what is true of a whole crop
     overlap = [planes[0], 1 + numbers(2, 8, 1), planes, 100 + numbers(2, 2, 8), numbers(2, 2, 8).round()]
-    overlap += [numbers(2, 2, 8, 257), np.eye(2, dtype=np.float32)]
+    overlap += [numbers(2, 2, 8, 257), np.eye(2, dtype=int), np.eye(2, dtype=np.float32)]
     sizes = numbers(2, 8, refiner_width(CONFIG)), *numbers(3, 2, 8, 257)
     return {
         "twin": (Trainer, Twin(CONFIG, 8, 2, 3), spectra),
-        "separator": (Trainer, SeparatorLoss(CONFIG, 8), overlap),
+        "separator": (Trainer, SeparatorLoss(CONFIG, 8, 2), overlap),
         "mask": (Trainer, BaselineLoss(Mask(mean, 8)), crops),
         "mapping": (Trainer, BaselineLoss(Mapping(mean, 8)), crops),
         "refiner": (Trainer, RefinerLoss(Refiner(CONFIG), CONFIG), sizes),

@@ -31,6 +31,7 @@ class Overlap(NamedTuple):
     pitch: Any  # (talkers, frames) Hz, 0 if unvoiced or silent
     speaks: Any  # (talkers, frames) 0 or 1
     sample: Any  # (talkers, SAMPLE, bins) log powers
+    voice: Any  # (talkers,) the number of each talker at their speed
     linked: Any  # (talkers,) 0 for one who is a stranger to the others' streams
 
 
@@ -65,8 +66,9 @@ class Overlapper:
     def _crop(self, rng: np.random.Generator) -> Overlap:
         config, room = self.config, rng.random() < ROOM
         talkers = rng.choice(len(self.speech.talkers), self.streams, replace=False, p=self.shares)
-        speeds, speaking = rng.choice(config.speed_factors, self.streams), 1 + rng.choice(len(SPEAKING), p=SPEAKING)
-        voices = list(zip(talkers.tolist(), speeds.tolist(), strict=True))
+        speeds = rng.integers(len(config.speed_factors), size=self.streams)
+        speaking = rng.choice(len(SPEAKING), p=SPEAKING) + 1
+        voices = list(zip(talkers.tolist(), np.take(config.speed_factors, speeds).tolist(), strict=True))
         parts, pitch, speaks = map(
             np.array, zip(*(self._part(*one, room, rng) for one in voices[:speaking]), strict=True)
         )
@@ -85,6 +87,7 @@ class Overlapper:
             with_silent(pitch),
             with_silent(speaks),
             np.array([log_power(sample.spectra[:SAMPLE]) for sample in samples]),
+            talkers * len(config.speed_factors) + speeds,
             (rng.random(self.streams) < LINK).astype(np.float32),
         )
 

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from cr.dsp.features import FbankOptions
 from cr.nn.layers import Convolution, stack
-from cr.systems.twin.loss import audio_error, heard_again, pitch_loss
+from cr.systems.twin.loss import SHARPNESS, audio_error, heard_again, pitch_loss
 from cr.systems.twin.network import Filter, pitch_octaves, standardise
 from cr.systems.twin.overlaps import Overlap
 
@@ -82,14 +82,18 @@ class Separator(Filter):
 
 
 class SeparatorLoss(nn.Module):
-    """Each talker's error in dB, which parts them, and the twin's, which keeps what is faint."""
+    """Each talker's error in dB, which parts them, and the twin's, which keeps what is faint.
+
+    The encoder must also tell which of so many `voices` it hears, as it learns that slowly from the errors alone.
+    """
 
     octaves: Tensor
 
-    def __init__(self, options: FbankOptions, channels: int) -> None:
+    def __init__(self, options: FbankOptions, channels: int, voices: int) -> None:
         super().__init__()
         self.framing, self.separator = options.framing, Separator(options, channels)
         self.encoder = VoiceEncoder(options.framing.fft_size // 2 + 1)
+        self.voices = nn.Parameter(0.1 * torch.randn(voices, VOICE_SIZE))
         self.register_buffer("octaves", pitch_octaves(), persistent=False)
 
     def forward(self, tensors: list[Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
@@ -102,7 +106,9 @@ class SeparatorLoss(nn.Module):
             whole = batch.mixture.square().sum((1, 2, 3))[:, None] + 1e-6
             decibels = 10 * torch.log10((made - target).square().sum((1, 2, 3)).view_as(batch.linked) / whole + DEEPEST)
             present = batch.speaks.amax(2)
+            likeness = F.normalize(voices.flatten(0, 1), dim=-1) @ F.normalize(self.voices, dim=-1).T
             losses = {
+                "voice": 0.15 * F.cross_entropy(SHARPNESS * likeness, batch.voice.flatten()),
                 "decibels": 0.3 * ((decibels + 28) * (present + ABSENT * (1 - present))).mean(),
                 "filter": 60 * audio_error(made, target, torch.ones_like(scale[:, 0, 0])).mean(),
                 "pitch": 0.2 * pitch_loss(pitch.flatten(0, 1), batch.pitch.flatten(0, 1), self.octaves),

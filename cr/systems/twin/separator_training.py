@@ -42,9 +42,9 @@ def _graphs(loss: SeparatorLoss, config: TwinOptions) -> dict[str, bytes]:
 def fit_separator(material: Material, start: Part | None, steps: int, model_dir: Path, device: str) -> SeparatorLoss:
     config, speech = material.config, material.speech
     torch.manual_seed(config.seed)
-    loss = SeparatorLoss(config, config.channels)
+    loss = SeparatorLoss(config, config.channels, len(speech.talkers) * len(config.speed_factors))
     if start:
-        loss.load_state_dict(safetensors.torch.load(start.checked(WEIGHTS)))
+        loss.load_state_dict(safetensors.torch.load(start.checked(WEIGHTS)) | {"voices": loss.voices.data})
     else:  # it starts as the network's filter, which already finds pitch and removes noise
         weights = safetensors.torch.load(open_twin(model_dir).checked(WEIGHTS))
         loss.separator.load_state_dict({k.removeprefix("damaged."): v for k, v in weights.items()}, strict=False)
