@@ -26,7 +26,8 @@ fi
 if index=${UV_DEFAULT_INDEX:-${PIP_INDEX_URL:-$("${pip[@]}" config get global.index-url 2>/dev/null)}}; then
   export UV_DEFAULT_INDEX=$index
 fi
+export UV_COMPILE_BYTECODE=${UV_COMPILE_BYTECODE:-true} # as pip does
 "${pip[@]}" install --quiet 'uv>=0.14'
-"$venv/bin/uv" pip install --system-certs --compile-bytecode --python "$venv/bin/python" \
+"$venv/bin/uv" pip install --system-certs --python "$venv/bin/python" \
   --constraint "$root/constraints.txt" --editable "${root}[$extras]"
 "$venv/bin/python" -m compileall -q "$root/cr" # where Python may not keep bytecode, each start would compile it again
