@@ -7,6 +7,7 @@ from itertools import batched
 import numpy as np
 
 from cr.dsp.features import FULL_SCALE
+from cr.dsp.stft import power
 from cr.io.model import SEPARATOR, WEIGHTS, Part, open_part, own_separator
 from cr.nn.runtime import Network, load_weights
 from cr.search.dictionary import Dictionary
@@ -17,6 +18,7 @@ from cr.systems.twin.spectra import Heard, hear, log_power
 
 SEPARATOR_FILE, ENCODER_FILE = "separator.onnx", "encoder.onnx"
 TOGETHER = 8  # the most talkers whose masks are found jointly, which bounds the memory
+PAUSE = 0.1  # of the mean power; quieter frames tell more of the microphone than of the voice
 SAMPLE, LONGEST = 12, 10  # utterances from which a talker's voice is learnt, and seconds of each
 
 
@@ -50,7 +52,9 @@ class Separation:
         encoder = Network(part.checked(ENCODER_FILE), load_weights(weights, "encoder."))
 
         def encoded(samples: np.ndarray) -> np.ndarray:
-            return encoder(log_power(hear(samples, self.options).spectra))[0]
+            spectra = hear(samples, self.options).spectra
+            loudness = power(spectra).sum(1)
+            return encoder(log_power(spectra))[0][loudness >= PAUSE * loudness.mean()]
 
         self.voices = {talker: np.concatenate([*map(encoded, said)]).mean(0) for talker, said in speech.items()}
 
