@@ -16,8 +16,8 @@ from cr.systems.twin.separation import ENCODER_FILE, SEPARATOR_FILE, separator_o
 from cr.systems.twin.separator import VOICE_SIZE, SeparatorLoss
 from cr.systems.twin.sides import BASE
 
-SCRATCH_RATE, TUNING_RATE = 0.003, 0.001
-WORTHWHILE, MOST_STEPS = 100, 600  # updates of the network under which the base's separator serves unchanged; its own
+SCRATCH_RATE, TUNING_RATE = 0.003, 0.002
+WORTHWHILE, MOST_STEPS = 100, 1500  # updates of the network under which the base's separator serves unchanged; its own
 
 
 def _starting_point(config: TwinOptions, init: Path | None) -> Part | None:
@@ -68,5 +68,5 @@ def train_separator(material: Material, model_dir: Path, device: str = "cpu") ->
     if len(material.speech.talkers) < 2:
         return
     start = _starting_point(config, material.data.init)
-    if steps := config.separator_steps or min(updates // 2, MOST_STEPS) * bool(start and updates >= WORTHWHILE):
+    if steps := config.separator_steps or min(updates, MOST_STEPS) * bool(start and updates >= WORTHWHILE):
         save_separator(fit_separator(material, start, steps, model_dir, device), config, start, model_dir)

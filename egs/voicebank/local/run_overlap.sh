@@ -4,7 +4,7 @@
 # shellcheck source-path=SCRIPTDIR/.. disable=SC2034
 set -euo pipefail
 
-config=conf/default.conf
+config=conf/overlap.conf
 conditions=p232+p257
 default_metrics="wer si_sdr pesq estoi"
 last_stage=3
