@@ -120,7 +120,7 @@ def _resynthesis(
     starts = _block_starts(predictions, len(path), restorer, name)
     _check_units(path, restorer, name)
     if not len(starts) and not framing.count(len(samples := resample(audio, rate, framing.rate))):
-        yield restorer.at_rate(restorer.unframed(samples), audio, rate, output_rate)
+        yield restorer.at_rate(restorer.unframed(samples), samples, audio, rate, output_rate)
         return
     ends = np.cumsum(predictions[starts, :1].astype(int))
     if path.ndim != 1 or ends[-1:].tolist() != [len(audio)]:
@@ -130,7 +130,7 @@ def _resynthesis(
     ):
         samples = resample(block, rate, framing.rate)
         restored = restorer.resynthesise(samples, rows[:, 1:].astype(np.float32), units.astype(np.int32))
-        yield restorer.at_rate(restored, block, rate, output_rate)
+        yield restorer.at_rate(restored, samples, block, rate, output_rate)
 
 
 def resynthesise(restorer: Searcher, data: DataDir, predictions: str, paths: str, out: Path) -> None:

@@ -25,6 +25,7 @@ from cr.errors import CrError
 from cr.io.datadir import DataDir
 from cr.io.model import NETWORK, Part, config_facts, write_part
 from cr.io.options import parse_options
+from cr.synthesis.decisions import per_sample, stretched, top_gain
 from cr.systems.arrays import as_rate, as_recording, is_batch
 from cr.systems.options import SystemOptions
 from cr.systems.streaming import hand_over, windows
@@ -32,6 +33,8 @@ from cr.systems.talkers import Speaking, Turn, find_talker, followed_by
 
 DEFINED: dict[str, type["System"]] = {}  # every system whose class has been imported, by name
 BLOCK, PAUSE_SEARCH, SHORTEST_TAIL = 24, 4, 3  # seconds
+# From a block, its rate and the output's: the samples of the band that the block lacks, if it lacks any.
+Filler = Callable[[np.ndarray, int, int], np.ndarray | None]
 
 
 class Features(NamedTuple):
@@ -58,7 +61,8 @@ class Restored:
     samples: np.ndarray
     kept: np.ndarray | None = None  # per sample, how much of the input itself is still to be added
     track: Track | None = None
-    top: np.ndarray | None = None  # per frame, the gain of what the input holds above the model's band
+    top: np.ndarray | None = None  # per frame, the gain of the input above the model's band; by default, `top_gain`
+    filler: Filler | None = None
 
 
 @dataclass(frozen=True)
@@ -131,6 +135,7 @@ class System(ABC):
     def __init__(self, part: Part, config: Any, device: str = "cpu") -> None:
         self.part, self.config, self.framing, self.device = part, config, config.framing, device
         self._home = part.path.absolute()
+        self.rate = self.framing.rate  # in Hz, of the widest audio that it makes; `load` may raise it
         self.load()
 
     @abstractmethod
@@ -179,7 +184,7 @@ class System(ABC):
         return find_talker(name, self.talkers, self.part.path.parent)
 
     def output_rate(self, rate: int) -> int:
-        return max(rate, self.framing.rate)
+        return max(rate, self.rate)
 
     def features(self, samples: np.ndarray) -> Features:
         return level_features(samples, self.config)
@@ -229,23 +234,27 @@ class System(ABC):
                 held = held[cut:]
         yield held
 
-    def at_rate(self, restored: Restored, block: np.ndarray, rate: int, output_rate: int) -> Restored:
-        """Finish a block: add what is kept of the input, with all its bandwidth, and stay below full scale."""
-        length = round(len(block) * output_rate / rate)
-        samples = fit_length(resample(restored.samples, self.framing.rate, output_rate), length)
-        if restored.kept is not None:
-            kept = np.interp(
-                np.linspace(0, len(restored.kept) - 1, length), np.arange(len(restored.kept)), restored.kept
-            )
-            samples = samples + kept.astype(np.float32) * fit_length(resample(block, rate, output_rate), length)
-        if restored.top is not None and min(rate, output_rate) > self.framing.rate:
-            inside = resample(resample(block, rate, self.framing.rate), self.framing.rate, rate)
-            above = fit_length(resample(block - fit_length(inside, len(block)), rate, output_rate), length)
-            times = np.arange(length) * (self.framing.rate / output_rate)
-            samples = (
-                samples
-                + np.interp(times, self.framing.centres(len(restored.top)), restored.top).astype(np.float32) * above
-            )
+    def at_rate(
+        self, restored: Restored, heard: np.ndarray, block: np.ndarray, rate: int, output_rate: int
+    ) -> Restored:
+        """Finish a block, which was `heard` at the networks' rate. It stays below full scale.
+
+        This adds what is kept of the input, with all its bandwidth, and what the input holds or lacks above that rate.
+        """
+        framing, length = self.framing, round(len(block) * output_rate / rate)
+        samples, gain = restored.samples, None if restored.kept is None else stretched(restored.kept, length)
+        if min(rate, output_rate) > framing.rate and framing.count(len(heard)):
+            samples, top = fit_length(samples, len(heard)), restored.top
+            if top is None:
+                top = top_gain(stft(samples, framing), stft(heard, framing))
+            # The whole input gets that gain, less its part within the band, which spares resampling that part alone.
+            samples = samples - per_sample(top, framing, len(heard)) * heard
+            gain = per_sample(top, framing, length, output_rate) + (0 if gain is None else gain)
+        samples = fit_length(resample(samples, framing.rate, output_rate), length)
+        if gain is not None:
+            samples = samples + gain * fit_length(resample(block, rate, output_rate), length)
+        if restored.filler and (missing := restored.filler(block, rate, output_rate)) is not None:
+            samples = samples + missing
         excess = np.abs(samples).max(initial=0) / np.abs(block).max(initial=1)
         return Restored(samples / excess if excess > 1 else samples, track=restored.track)
 
@@ -258,7 +267,7 @@ class System(ABC):
             block = self.parts(block, rate, [talker])[0].samples
         samples = resample(block, rate, self.framing.rate)
         restored = self.restore(samples) if self.framing.count(len(samples)) else self.unframed(samples)
-        return self.at_rate(restored, block, rate, output_rate)
+        return self.at_rate(restored, samples, block, rate, output_rate)
 
     def in_blocks(
         self, pieces: Iterable[np.ndarray], rate: int, output_rate: int, talker: str | None = None
@@ -308,7 +317,7 @@ class System(ABC):
     def unrestored(self, pieces: Iterable[np.ndarray], rate: int, output_rate: int) -> Iterator[Restored]:
         """As `in_blocks`, but the audio is kept as it is."""
         for block in self.blocks(pieces, rate):
-            yield self.at_rate(self.unframed(block[:0]), block, rate, output_rate)
+            yield self.at_rate(self.unframed(block[:0]), block[:0], block, rate, output_rate)
 
     def enhance(self, samples: Any, rate: int, output_rate: int | None = None, talker: str | None = None) -> Any:
         """Restore one recording, or a list of them, given as NumPy arrays or PyTorch tensors.

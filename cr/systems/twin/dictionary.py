@@ -11,7 +11,7 @@ import numpy as np
 from cr.dsp.features import FULL_SCALE, features_of
 from cr.dsp.level import relative, running_level
 from cr.dsp.pitch import track_pitch
-from cr.dsp.resample import change_speed
+from cr.dsp.resample import change_speed, resample
 from cr.errors import CrError
 from cr.io.archive import open_archive
 from cr.io.datadir import DataDir
@@ -29,6 +29,7 @@ from cr.systems.twin.options import TwinOptions
 from cr.systems.twin.sides import open_sides
 from cr.systems.twin.speech import talkers_of
 from cr.systems.twin.voices import note_voices
+from cr.systems.twin.widening import DEPARTURES, ENVELOPES, corpus_rate, departures, stored_envelope
 
 log = logging.getLogger(__name__)
 
@@ -53,9 +54,15 @@ class Cut(NamedTuple):
 
 
 class _Cutter:
-    """Makes the units of utterances. With `recognise`, the network labels those that `labels` lacks."""
+    """Makes the units of utterances. With `recognise`, the network labels those that `labels` lacks.
 
-    def __init__(self, network: Part, clean: DataDir, labels: Mapping[str, np.ndarray], recognise: bool) -> None:
+    With a `rate`, each unit also gets its envelope over that wider band.
+    """
+
+    def __init__(
+        self, network: Part, clean: DataDir, labels: Mapping[str, np.ndarray], recognise: bool, rate: int | None
+    ) -> None:
+        self.rate = rate
         self.config, self.clean, self.labels = network.options(CopyOptions), clean, labels
         self.sides, self.features = open_sides(network, self.config), feature_reader(clean, self.config, strict=False)
         # The speeds that a base trains at make other talkers of its own, which a dictionary must not do.
@@ -66,7 +73,8 @@ class _Cutter:
     def __call__(self, utterance: str) -> Cut:
         """The audio is padded with silence, and `centres` count from there."""
         framing, versions = self.config.framing, []
-        original = self.clean.audio(utterance, framing.rate)[0]
+        whole, rate = self.clean.audio(utterance)
+        original = resample(whole, rate, framing.rate)
         if not original.any() or framing.count(len(original) // 2) == 0:
             log.warning("%s is silent or shorter than two frames, and gives no units", utterance)
             return Cut([], "")
@@ -88,6 +96,10 @@ class _Cutter:
                 "label": stretch(labels, len(mel)),
             }
             versions.append(arrays)
+        if self.rate:  # not at each speed, which would move the microphone's response as well
+            shape = stored_envelope(whole, rate, self.rate, framing, len(pitch))
+            for arrays in versions:
+                arrays[ENVELOPES] = stretch(shape, len(arrays["keys"]))
         return Cut(versions, hashlib.sha256(original.tobytes()).hexdigest()[:16])
 
 
@@ -109,15 +121,18 @@ def build_dictionary(
     if enrolled:
         facts["enrolled"] = network.fingerprint
     if add:
-        present = open_part(model_dir, DICTIONARY, network)
-        facts |= {
-            name: present.facts[name] for name in (*facts, "voices", "familiarity", "enrolled") if name in present.facts
-        }
+        present, lasting = open_part(model_dir, DICTIONARY, network), ("voices", "familiarity", "enrolled", "rate")
+        facts |= {name: present.facts[name] for name in (*facts, *lasting) if name in present.facts}
+    elif network.version > 1 and (rate := corpus_rate(clean, network.options(CopyOptions).framing)):
+        facts["rate"] = rate
+    if "rate" in facts:
+        spools[ENVELOPES] = Spool(model_dir, np.int8)
+    if add:
         for name, spool in spools.items():
             spool.append(present.array(name))
     recordings, known, talkers, repeated = facts["recordings"], set(facts["audio"]), talkers_of(clean), 0
 
-    cutter, earlier = _Cutter(network, clean, labels, add or bool(alignment)), len(recordings)
+    cutter, earlier = _Cutter(network, clean, labels, add or bool(alignment), facts.get("rate")), len(recordings)
     made = parallel_map(cutter, clean.ids, usable_cores())
     for utterance, cut in zip(clean.ids, progress(made, "dictionary", len(clean.ids)), strict=True):
         if cut.digest in known:
@@ -137,12 +152,19 @@ def build_dictionary(
     if repeated:
         log.info("%d utterances were in the dictionary already", repeated)
 
-    dictionary = Dictionary(**{name: spool.array() for name, spool in spools.items()})
+    dictionary = Dictionary(**{name: spools[name].array() for name in TYPES})
     index = build_index(dictionary, usable_cores())
     if network.version > 1:
         added, options = range(earlier, len(recordings)), network.options(TwinOptions)
         note_voices(facts, added, clean, cutter.sides, options, dictionary, index)
     with write_part(model_dir, DICTIONARY, facts) as folder:
         save_arrays(folder, dictionary)
+        if "rate" in facts:
+            envelopes, sources = (
+                spools[ENVELOPES].array(),
+                np.unique([name for name, _ in recordings], return_inverse=True)[1],
+            )
+            np.save(folder / ENVELOPES, envelopes)
+            np.save(folder / DEPARTURES, departures(envelopes, dictionary, index, sources))
         (folder / "index.faiss").write_bytes(index_file(index))
     log.info("%d units from %d recordings", len(dictionary), len(recordings))

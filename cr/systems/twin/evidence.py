@@ -6,7 +6,6 @@ import numpy as np
 
 from cr.dsp.features import mel_filters
 from cr.dsp.level import smooth
-from cr.dsp.stft import power
 from cr.systems.twin.options import TwinOptions
 from cr.systems.twin.sides import Analysis
 
@@ -16,25 +15,30 @@ class Evidence:
 
     def __init__(self, analysis: Analysis, options: TwinOptions) -> None:
         self.analysis, self.options, self.framing = analysis, options, options.framing
-        self._means: dict[tuple[str, float], np.ndarray] = {}
+        self._weights: dict[float, np.ndarray] = {}
+        self._doubts: dict[float, np.ndarray] = {}
+        self._excesses: dict[float, np.ndarray] = {}
 
     def where_spoken(self, values: np.ndarray, seconds: float) -> np.ndarray:
         """The running mean of (frames,) values, weighted towards the frames that hold speech."""
-        return smooth(self.analysis.activity * values, seconds, self.framing) / self._kept("activity", seconds)
+        if seconds not in self._weights:
+            self._weights[seconds] = smooth(self.analysis.activity, seconds, self.framing)
+        return smooth(self.analysis.activity * values, seconds, self.framing) / self._weights[seconds]
 
-    def _kept(self, name: str, seconds: float) -> np.ndarray:
-        if (name, seconds) not in self._means:
-            self._means[name, seconds] = (
-                smooth(self.analysis.activity, seconds, self.framing)
-                if name == "activity"
-                else self.where_spoken(getattr(self, name), seconds)
-            )
-        return self._means[name, seconds]
+    def _kept(self, means: dict[float, np.ndarray], values: np.ndarray, seconds: float) -> np.ndarray:
+        if seconds not in means:
+            means[seconds] = self.where_spoken(values, seconds)
+        return means[seconds]
 
     @cached_property
     def bands(self) -> np.ndarray:
         """(frames, bands) the power of the input."""
-        return power(self.analysis.heard.spectra) @ mel_filters(self.options)
+        return self.analysis.power @ mel_filters(self.options)
+
+    @cached_property
+    def surplus(self) -> np.ndarray:
+        """(frames, bands) the nats by which the input lies above the predicted speech."""
+        return np.log(self.bands + np.float32(1e-5)) - self.analysis.mel
 
     @cached_property
     def _doubt(self) -> np.ndarray:
@@ -42,13 +46,23 @@ class Evidence:
 
     @cached_property
     def _excess(self) -> np.ndarray:
-        mel = self.analysis.mel
-        return np.average(np.maximum(np.log(self.bands + np.float32(1e-5)) - mel, 0), 1, np.exp(0.15 * mel))
+        return np.average(np.maximum(self.surplus, 0), 1, np.exp(0.15 * self.analysis.mel))
 
     def uncertainty(self, seconds: float) -> np.ndarray:
         """The error in nats that the predicted speech is expected to have, where and when it is loud."""
-        return self._kept("_doubt", seconds)
+        return self._kept(self._doubts, self._doubt, seconds)
 
     def masking(self, seconds: float) -> np.ndarray:
         """The nats by which the input's bands lie above those of the predicted speech, on average."""
-        return self._kept("_excess", seconds)
+        return self._kept(self._excesses, self._excess, seconds)
+
+    def within(self, hertz: float, seconds: float) -> tuple[np.ndarray, np.ndarray]:
+        """Of the bands under a frequency: their `uncertainty`, and the nats by which the input falls short there."""
+        count = np.count_nonzero(
+            mel_filters(self.options).argmax(0) < hertz * self.framing.fft_size / self.framing.rate
+        )
+        weights = np.exp(0.25 * self.analysis.mel[:, :count])
+        doubt, lack = (
+            np.average(v[:, :count], 1, weights) for v in (self.analysis.doubt, np.maximum(-self.surplus, 0))
+        )
+        return self.where_spoken(doubt, seconds), self.where_spoken(lack, seconds)

@@ -47,7 +47,7 @@ def refiner_inputs(analysis: Analysis, units: np.ndarray, options: FbankOptions)
     First come five rows of bands: the predicted log-mel, its doubt, and how far it lies above that of the input, the
     filtered input and the units. Then, in each region, how peaked the last two are and how well their peaks agree.
     """
-    powers = [power(spectra) for spectra in (analysis.heard.spectra, analysis.filtered, units)]
+    powers = [analysis.power, power(analysis.filtered), power(units)]
     mels = [np.log(one @ mel_filters(options) + np.float32(np.exp(FLOOR))) for one in powers]
     ours, theirs = (np.diff(np.log(one + np.float32(QUIET)), prepend=np.float32(0)) for one in powers[1:])
     peaks = [

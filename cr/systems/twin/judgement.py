@@ -12,6 +12,7 @@ from cr.systems.twin.options import TwinOptions
 VOICE_SPAN = 2.0  # seconds over which a voice is judged
 VOICE_MARGIN = 0.075  # how far under the talker's usual `familiarity` a stranger's begins
 CLEAN = -0.9  # the logit above which speech is undamaged; it is under 0 because little of the training speech is
+NARROW = 7000  # Hz; the network's own verdict on an input that ends below this is always that it is damaged
 MOST_INPUT = 0.27  # the amplitude of the input that is added back in heavy noise at --polish=0
 HOLE = 0.22  # the share of its possible power under which a frame is filled with the input
 DOUBTS = 1.7  # the expected errors by which the possible power lies above the predicted
@@ -52,6 +53,19 @@ def undamaged(evidence: Evidence) -> np.ndarray:
         return np.zeros(len(analysis.clean), bool)
     masked = np.maximum(evidence.masking(2) - 0.22, 0)
     return decide(analysis.clean[:, 0] - CLEAN - 5 * masked, evidence.framing)
+
+
+def only_narrow(evidence: Evidence, width: float, trust: np.ndarray) -> np.ndarray:
+    """(frames,) bool: where nothing is wrong with an input that ends at `width` Hz, but for the band that it lacks.
+
+    The network does not tell such speech from a telephone codec's, so units that are favoured still take its place.
+    """
+    if width > NARROW:
+        return np.zeros(len(trust), bool)
+    doubt, lack = evidence.within(0.9 * width, 3)
+    room = evidence.where_spoken(evidence.analysis.room[:, 0], 3)
+    margins = 10 * (0.72 - doubt), 3 * (0.95 - lack), 30 * (0.08 - evidence.masking(3)), -room
+    return decide(np.min([*margins, 10 * (0.05 - unit_bias(evidence, trust))], 0), evidence.framing)
 
 
 def smeared(evidence: Evidence) -> np.ndarray:

@@ -68,6 +68,11 @@ class TwinOptions(SearchOptions):
     channels: int = option(192, "The network's width.", limits=(8, 2048))
     learning_rate: float = option(0.0, "The peak of the learning rate. 0 picks one that suits the start.", limits=ANY)
     units: bool = option(True, "Use the dictionary. False gives the filter alone.", Stage.SYNTHESIS)
+    widen: bool = option(
+        True,
+        "Make the band above 8 kHz, if the talker's speech has it. False keeps the model at 16 kHz.",
+        Stage.AFFINITIES,
+    )
     polish: float = option(
         0.25, "From 0, which keeps the most words, to 1, which gives the cleanest sound.", Stage.SYNTHESIS, (0, 1)
     )

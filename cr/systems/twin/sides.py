@@ -38,7 +38,12 @@ class Analysis:
     hidden: np.ndarray
 
     def arrays(self) -> list[np.ndarray]:
-        return [*self.heard, *(getattr(self, field.name) for field in fields(self)[1:])]
+        return [*self.heard, self.power, *(getattr(self, field.name) for field in fields(self)[1:])]
+
+    @cached_property
+    def power(self) -> np.ndarray:
+        """(frames, bins) of the input."""
+        return power(self.heard.spectra)
 
     @cached_property
     def activity(self) -> np.ndarray:
@@ -85,13 +90,13 @@ class Sides:
     def analyse(self, samples: np.ndarray) -> Analysis:
         """Beside loud speech, far quieter speech passes for noise. So each quiet stretch is also heard on its own."""
         analysis, framing = self._analyse(samples), self.options.framing
-        quiet = smooth(power(analysis.heard.spectra) @ mel_filters(self.options).mean(1), 0.1, framing) < QUIET
+        quiet = smooth(analysis.power @ mel_filters(self.options).mean(1), 0.1, framing) < QUIET
         for first, end in np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2).tolist():
             if (end - first) * framing.hop >= SHORTEST_QUIET * framing.rate:
                 alone = self._analyse(samples[first * framing.hop : end * framing.hop + framing.window])
                 rows = slice(first + 1, end - 1)  # the frames at its ends are of mirrored samples
                 own = slice(1, end - first - 1)
-                found, given = (power(s[own]).sum(1) for s in (alone.filtered, alone.heard.spectra))
+                found, given = power(alone.filtered[own]).sum(1), alone.power[own].sum(1)
                 if np.mean((found > 0.5 * given) & (alone.pitch_track[1][own] > 0.8)) > SPOKEN:
                     for whole, part in zip(analysis.arrays(), alone.arrays(), strict=True):
                         whole[rows] = part[own]

@@ -13,7 +13,8 @@ from cr.dsp.stft import power
 from cr.errors import CrError
 from cr.io.model import DICTIONARY, NETWORK, REFINER, WEIGHTS, open_part
 from cr.nn.runtime import Network, load_weights
-from cr.synthesis.decisions import fade, per_sample
+from cr.synthesis.decisions import fade, per_sample, top_gain
+from cr.synthesis.highband import envelope_of
 from cr.synthesis.pulses import voiced_phases
 from cr.systems.interface import Features, Restored, Track, TrainingData
 from cr.systems.talkers import Speaking, turns_of
@@ -25,6 +26,7 @@ from cr.systems.twin.separation import Separation, sample_speech, separator_of
 from cr.systems.twin.sides import BASE, Analysis, Sides
 from cr.systems.twin.spectra import WINDOW, Heard, hear, sound
 from cr.systems.twin.units import Candidates, UnitSearcher
+from cr.systems.twin.widening import Widener
 
 REFINER_FILE = "refiner.onnx"
 VOICED = 0.15  # the probability of voicing above which a frame gets new phases; each change of source costs
@@ -34,6 +36,7 @@ JUDGED = ("mel", "doubt", "pitch", "clean")  # what is still used of an Analysis
 class TwinSystem(UnitSearcher):
     name, Options, takes = "twin", TwinOptions, ("alignment", "rirs", "noises", "degraded", "init")
     size, predicted, most_misfit = 0, 2, 0.45
+    widener: Widener | None = None
 
     @classmethod
     def train(cls, data: TrainingData, config: TwinOptions, model_dir: Path, device: str) -> None:
@@ -62,6 +65,9 @@ class TwinSystem(UnitSearcher):
         facts = self.dictionary_part.facts
         self.voices, self.usual_familiarity = np.array([*facts["voices"].values()], np.float32), facts["familiarity"]
         self.talkers = sorted(facts["voices"])
+        if "rate" in facts and self.config.widen and self.config.units:
+            self.rate, self.widener = facts["rate"], Widener.of(self.dictionary_part, self.framing)
+            self.predicted += len(self.widener.departures)
         if self.config.refine:
             refiner = open_part(self.part.path.parent, REFINER, self.part)
             self.refiner = Network(refiner.checked(REFINER_FILE), load_weights(refiner.checked(WEIGHTS)))
@@ -101,9 +107,9 @@ class TwinSystem(UnitSearcher):
         heard, parts = hear(samples, config), []
         for spectra, speaks in self.separation.part(heard, talkers):
             low = Restored(sound(Heard(spectra, heard.level), config, len(samples)))
-            low.top = _top_gain(spectra, heard.spectra)
+            low.top = top_gain(spectra, heard.spectra)
             turns = turns_of(speaks & block.any(), self.framing, len(block) / rate)
-            parts.append(Speaking(self.at_rate(low, block, rate, rate).samples, turns))
+            parts.append(Speaking(self.at_rate(low, samples, block, rate, rate).samples, turns))
         return parts
 
     def loudness(self, samples: np.ndarray) -> np.ndarray:
@@ -185,31 +191,48 @@ class TwinSystem(UnitSearcher):
         )
 
     def _synthesise(self, samples: np.ndarray, analysis: Analysis, path: np.ndarray, found: np.ndarray) -> Restored:
-        """`found` is (frames, 2): the likeness of the best units, and the trust in the decoded words."""
+        """`found` is as `_found` gives it."""
         config, framing, heard = self.config, self.framing, analysis.heard
         if not samples.any():
             return Restored(samples, track=Track(np.full(len(path), -1), *np.zeros((3, len(path)), np.float32)))
-        known, evidence, (likeness, trust) = path >= 0, Evidence(analysis, config), found.T
+        known, evidence, (likeness, trust) = path >= 0, Evidence(analysis, config), found.T[:2]
         if self.size and config.fall_back:
             excess = judgement.familiarity(evidence, likeness, self.voices) - self.usual_familiarity
             known = judgement.known_voice(evidence, excess, trust)
         evidence, spectra, share = self._spectra(samples, evidence, path, trust, known)
-        passed = fade(judgement.undamaged(evidence) & config.fall_back, framing)
+        intact, typical = judgement.undamaged(evidence), found[:, 2:]
+        if self.widener:
+            width = self.widener.width(typical, self._envelope(analysis.power, heard))
+            intact |= judgement.only_narrow(evidence, width, trust)
+        passed = fade(intact & config.fall_back, framing)
         hertz, voicing = evidence.analysis.pitch_track
         confidence = judgement.confidence(evidence)
         track = Track(np.where(known, path, -1), hertz * (voicing > 0.5), confidence, share * (1 - passed))
         if config.refine:
             spectra[:, : math.ceil(config.low_freq * framing.fft_size / framing.rate)] = 0  # rumble
         output = sound(Heard(spectra, heard.level), config, len(samples))
-        top = (1 - passed) * _top_gain(spectra, heard.spectra) * (1 if config.refine else 1 - share)
-        if not passed.any():
-            return Restored(output, None, track, top)
-        kept = per_sample(passed, framing, len(samples))
-        return Restored((1 - kept) * output, kept, track, top)
+        top = (1 - passed) * top_gain(spectra, heard.spectra) * (1 if config.refine else 1 - share)
+        restored = Restored(output, None, track, top)
+        if passed.any():
+            restored.kept = per_sample(passed, framing, len(samples))
+            restored.samples = (1 - restored.kept) * output
+        if self.widener:
+            whole = self._envelope(power(spectra + passed[:, None] * (heard.spectra - spectra)), heard)
+            restored.filler = self.widener.filler(typical, whole, width, passed)
+        return restored
+
+    def _envelope(self, powers: np.ndarray, heard: Heard) -> np.ndarray:
+        """Of (frames, bins) powers on the scale of `heard`."""
+        return envelope_of(powers / heard.scale**2, self.framing)
+
+    def _found(self, best: Candidates) -> np.ndarray:
+        """(frames, predicted) the best units' likeness, the trust in the decoded words, and any typical envelope."""
+        typical = [self.widener.typical(best.units, best.affinity)] if self.widener else []
+        return np.column_stack([best.likeness, best.trust, *typical])
 
     def affinities(self, samples: np.ndarray, dense: bool = False) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         found = self.shortlist(self.sides.analyse(samples), dense)
-        return found.affinity, found.units, np.column_stack([found.likeness, found.trust])
+        return found.affinity, found.units, self._found(found)
 
     def resynthesise(self, samples: np.ndarray, predictions: np.ndarray, path: np.ndarray) -> Restored:
         """The network runs again, which is quicker than reading all its outputs from an archive."""
@@ -220,11 +243,5 @@ class TwinSystem(UnitSearcher):
         path, found = np.full(len(analysis.mel), -1), np.zeros((len(analysis.mel), 2), np.float32)
         if self.size:
             best = self.shortlist(analysis)
-            path, found = self.search(best.affinity, best.units), np.column_stack([best.likeness, best.trust])
+            path, found = self.search(best.affinity, best.units), self._found(best)
         return self._synthesise(samples, analysis, path, found)
-
-
-def _top_gain(output: np.ndarray, damaged: np.ndarray) -> np.ndarray:
-    """(frames,) the gain, at most 1, that the upper third of the (frames, bins) spectra got."""
-    top = slice(output.shape[1] * 2 // 3, output.shape[1] * 15 // 16)
-    return np.sqrt(np.minimum(power(output[:, top]).sum(1) / (power(damaged[:, top]).sum(1) + 1e-12), 1))
