@@ -1,5 +1,6 @@
 """The dictionary: one unit for each frame of the clean recordings, in their order."""
 
+import mmap
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,17 @@ class Dictionary:
 
     def __len__(self) -> int:
         return len(self.centres)
+
+    def release_audio(self) -> None:
+        """Let go of the mapped audio that has been read, or a long recording would come to hold all of it.
+
+        The system still caches the file, so reading it again costs little.
+        """
+        owner = self.audio.base
+        while isinstance(owner, np.ndarray):
+            owner = owner.base
+        if isinstance(owner, mmap.mmap):
+            owner.madvise(mmap.MADV_DONTNEED)
 
     def keys_of(self, units: np.ndarray | slice) -> np.ndarray:
         """(..., key size) float32."""

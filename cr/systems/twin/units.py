@@ -76,7 +76,9 @@ class UnitSearcher(Searcher):
 
     def join(self, path: np.ndarray, mel: np.ndarray, level: np.ndarray, length: int) -> np.ndarray:
         """The units' audio, as loud as the (frames, bands) predicted `mel`, which is relative to `level`."""
-        return join(path, (level + running_level(mel, self.framing))[:, 0], self.dictionary, self.framing, length)
+        joined = join(path, (level + running_level(mel, self.framing))[:, 0], self.dictionary, self.framing, length)
+        self.dictionary.release_audio()
+        return joined
 
     def transcribe(self, path: np.ndarray) -> list[tuple[str, int, int]]:
         """The words of a track's path, with first frame and frame count. Frames with no unit count as silence."""
