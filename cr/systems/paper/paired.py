@@ -1,12 +1,14 @@
 """`paired`: the paper's system with its own network."""
 
 from dataclasses import fields
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cr.dsp.features import FbankOptions
-from cr.errors import CrError
+from cr.errors import CrError, missing_package
 from cr.io.datadir import DataDir
 from cr.io.mixtures import Mixtures
 from cr.io.model import WEIGHTS, Part, open_twin
@@ -17,6 +19,9 @@ from cr.systems.paper.corpus import cut_chunks, save_dictionary, split_validatio
 from cr.systems.paper.options import PairedOptions
 from cr.systems.paper.restorer import ChunkRestorer
 from cr.systems.twin.sides import DAMAGED, open_sides
+
+if TYPE_CHECKING:
+    from cr.systems.paper.network import Paired
 
 
 def _matching_twin(twin_dir: Path, config: PairedOptions) -> Part:
@@ -74,15 +79,23 @@ class PairedRestorer(ChunkRestorer):
     def gamma(self) -> float:
         return self.config.gamma
 
+    @cached_property
+    def network(self) -> "Paired":
+        """Made on first use, since PyTorch takes seconds to import, and the jobs of stages 6 and 7 do not need it."""
+        try:
+            import safetensors.torch
+
+            from cr.nn.device import open_device
+            from cr.systems.paper.network import Paired
+        except ModuleNotFoundError as error:
+            raise missing_package(error) from error
+        network = Paired(self.config).eval().to(open_device(self.device))
+        network.load_state_dict(safetensors.torch.load(self.weights))
+        return network
+
     def load(self) -> None:
-        import safetensors.torch
-
-        from cr.nn.device import open_device
-        from cr.systems.paper.network import Paired
-
         super().load()
-        self.network = Paired(self.config).eval().to(open_device(self.device))
-        self.network.load_state_dict(safetensors.torch.load(self.part.checked(WEIGHTS)))
+        self.weights = self.part.checked(WEIGHTS)
         self.twin = Shortlister(self) if self.dictionary_part.has(DAMAGED) else None
         self.exhaustive = self.twin is None or self.config.shortlist >= self.size
 

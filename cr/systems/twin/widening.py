@@ -8,8 +8,8 @@ that the input has, and is then filled with noise.
 import statistics
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
-import faiss
 import numpy as np
 
 from cr.dsp.framing import Framing
@@ -20,6 +20,9 @@ from cr.search.dictionary import Dictionary
 from cr.search.index import nearest_units
 from cr.synthesis.highband import EDGES, HIGHEST_RATE, bands_under, envelope, noise_under
 from cr.systems.interface import Filler
+
+if TYPE_CHECKING:
+    import faiss  # slow to import, and every command imports this module
 
 ENVELOPES, DEPARTURES = "envelopes", "departures"  # the arrays in a dictionary
 STEPS, MIDDLE = 6.0, -8.0  # an envelope is stored in 8 bits: steps to a nat, and the nats at step 0
@@ -57,7 +60,7 @@ def _mean(stored: np.ndarray) -> np.ndarray:
     return np.where(total[:, -1:] > 0, total[:, :-1] / total[:, -1:].clip(1), -127) / STEPS + MIDDLE
 
 
-def departures(envelopes: np.ndarray, dictionary: Dictionary, index: faiss.Index, sources: np.ndarray) -> np.ndarray:
+def departures(envelopes: np.ndarray, dictionary: Dictionary, index: "faiss.Index", sources: np.ndarray) -> np.ndarray:
     """(bands, bands) the covariance of a unit's envelope about the mean of its nearest units in other utterances.
 
     `sources` is the utterance of each recording.
