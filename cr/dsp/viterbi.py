@@ -9,8 +9,8 @@ def viterbi(scores: np.ndarray, transitions: np.ndarray) -> np.ndarray:
     `scores` is (frames, states). `transitions[t, i, j]` scores going from state i at frame t to state j at t + 1.
     """
     best = scores.copy()
-    for before, step, after in zip(best, transitions, best[1:], strict=False):
-        after += np.maximum.reduce(step + before[:, None])
+    for before, step, after in zip(best[:, :, None], transitions, best[1:], strict=False):
+        after += np.maximum.reduce(step + before)
     path = np.zeros(len(scores), np.intp)
     if len(scores):
         state = path[-1] = best[-1].argmax()

@@ -1,6 +1,7 @@
 """The audio of a path of units."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from cr.dsp.features import FULL_SCALE
 from cr.dsp.framing import Framing
@@ -15,11 +16,12 @@ def join(path: np.ndarray, level: np.ndarray, dictionary: Dictionary, framing: F
     audio, hop, reach = dictionary.audio, framing.hop, min(int(MOST_SHIFT * framing.rate), framing.hop)
     centres, shifts = dictionary.centres[path], np.zeros(len(path), int)
     preference = 1 - 0.2 * np.linspace(-1, 1, 2 * reach + 1, dtype=np.float32) ** 2
-    for first in (np.flatnonzero(np.diff(path) != 1) + 1).tolist():
-        leaving, entering = centres[first - 1] + shifts[first - 1], centres[first] - hop
-        fading = audio[leaving : leaving + hop].astype(np.float32)
-        likeness = np.correlate(audio[entering - reach : entering + hop + reach].astype(np.float32), fading)
-        shifts[first:] = (likeness * preference).argmax() - reach if likeness.any() else 0
+    firsts, shift = np.flatnonzero(np.diff(path) != 1) + 1, 0
+    entering = sliding_window_view(audio, hop + 2 * reach)[centres[firsts] - hop - reach].astype(np.float32)
+    for first, end, around in zip(firsts.tolist(), centres[firsts - 1].tolist(), entering, strict=True):
+        likeness = np.correlate(around, audio[end + shift : end + shift + hop].astype(np.float32))
+        best = int((likeness * preference).argmax())
+        shifts[first:] = shift = best - reach if best or likeness.any() else 0
     gains = np.exp((level - dictionary.level[path]) / 2) / FULL_SCALE
     return splice(audio, centres + shifts, framing.centres(len(path)), gains, length)
 

@@ -69,6 +69,8 @@ def corrected(
     filtered: np.ndarray, units: np.ndarray, advice: Advice, extent: np.ndarray, options: FbankOptions
 ) -> tuple[np.ndarray, np.ndarray]:
     """Both (frames, bins) spectra under their corrections. The filtered input's goes only to the (frames,) `extent`."""
+    if not extent.any():
+        return filtered, units * np.exp(advice.unit_gain @ band_spread(options))
     filter_gain, unit_gain = corrections(log_magnitude(filtered), log_magnitude(units), advice, band_spread(options))
     return filtered * np.exp(extent[:, None] * filter_gain), units * np.exp(unit_gain)
 
