@@ -64,12 +64,12 @@ def real_time_factor(restore: Callable[[np.ndarray], object], signals: Sequence[
     return seconds * RATE / sum(map(len, signals))
 
 
-def ours(model: Path | None, signals: Sequence[np.ndarray]) -> float:
-    """No model means the base alone."""
-    system = cr.load(model)
+def ours(model: Path | None, signals: Sequence[np.ndarray], rate: int = RATE, **options: object) -> float:
+    """No model means the base alone. The output has the rate that `cr enhance` gives it."""
+    system = cr.load(model, **options)
     for mapped in model.glob("dictionary/*") if model else ():  # or the disk is timed too
         mapped.read_bytes()
-    return real_time_factor(lambda signal: system.enhance(signal, RATE), signals)
+    return real_time_factor(lambda signal: system.enhance(signal, rate, system.output_rate(rate)), signals, rate)
 
 
 def deepfilternet(signals: Sequence[np.ndarray]) -> float:
@@ -99,7 +99,8 @@ def side_by_side(model: Path, signals: Sequence[np.ndarray]) -> None:
     for part in (signals, [min(signals, key=lambda signal: abs(len(signal) - 2 * RATE))]):
         factors = {"DeepFilterNet3": deepfilternet(part)}
         factors |= {"RNNoise": real_time_factor(rnn, part, 48000)}
-        factors |= {"base alone": ours(None, part), "default system": ours(model, part)}
+        factors |= {"base alone": ours(None, part), "base alone, 48 kHz": ours(None, part, 48000)}
+        factors |= {"default system": ours(model, part)}
         for name, factor in factors.items():
             row(name, len(part), f"{1000 * factor:.1f}", f"{factors['DeepFilterNet3'] / factor:.1f}")
 
@@ -112,6 +113,16 @@ def channels(model: Path, signals: Sequence[np.ndarray]) -> None:
     for name, folder in (("base alone", None), ("default system", model)):
         kinds = [pair.mean(1) for pair in ears], ears, [pair[:, [0, 0]] for pair in ears]
         row(name, *(f"{1000 * ours(folder, kind):.1f}" for kind in kinds))
+
+
+def full_band(model: Path, signals: Sequence[np.ndarray]) -> None:
+    """Of a model of a wider corpus than 16 kHz. Every input is narrower than that, so the high band is always made."""
+    heading("Python call, one core", "input, Hz", "ms per s of audio", "times the 16 kHz model's time")
+    narrow = ours(model, signals, widen=False)
+    row("the model with `--widen=false`", RATE, f"{1000 * narrow:.1f}", "1.00")
+    for rate in (8000, RATE, 48000):
+        wide = ours(model, signals, rate)
+        row("the model at its own rate", rate, f"{1000 * wide:.1f}", f"{wide / narrow:.2f}")
 
 
 def fresh(folder: Path) -> Path:
@@ -224,13 +235,22 @@ def large_dictionary(model: Path, signals: Sequence[np.ndarray], hours: float, w
 @click.argument("model", type=click.Path(exists=True, path_type=Path))
 @click.argument("audio", type=click.Path(exists=True, path_type=Path))
 @click.option("--also", multiple=True, type=click.Path(exists=True, path_type=Path), help="Another model to time.")
+@click.option("--wide", type=click.Path(exists=True, path_type=Path), help="A model of a 48 kHz corpus to time.")
 @click.option("--clean", type=click.Path(exists=True, path_type=Path), help="Speech on which to time a recipe.")
 @click.option(
-    "--only", multiple=True, type=click.Choice(["rivals", "channels", "programs", "systems", "dictionary", "recipe"])
+    "--only",
+    multiple=True,
+    type=click.Choice(["rivals", "channels", "band", "programs", "systems", "dictionary", "recipe"]),
 )
 @click.option("--hours", default=10.0, help="Of speech in the large dictionary.")
 def main(
-    model: Path, audio: Path, also: tuple[Path, ...], clean: Path | None, only: tuple[str, ...], hours: float
+    model: Path,
+    audio: Path,
+    also: tuple[Path, ...],
+    wide: Path | None,
+    clean: Path | None,
+    only: tuple[str, ...],
+    hours: float,
 ) -> None:
     data = DataDir.load(audio)
     signals = [data.audio(key, RATE)[0] for key in data.ids]
@@ -239,6 +259,8 @@ def main(
             side_by_side(model, signals)
         if not only or "channels" in only:
             channels(model, signals)
+        if wide and (not only or "band" in only):
+            full_band(wide, signals)
         if not only or "programs" in only:
             programs(model, signals, Path(work))
         if not only or "systems" in only:

@@ -28,6 +28,7 @@ ENVELOPES, DEPARTURES = "envelopes", "departures"  # the arrays in a dictionary
 STEPS, MIDDLE = 6.0, -8.0  # an envelope is stored in 8 bits: steps to a nat, and the nats at step 0
 VOICE = slice(1, bands_under(3500))  # the bands that give the level, which even a telephone has
 LACKING = 5.0  # nats under the units' power, from which a band counts as missing
+DIP = 100  # Hz by which the noise reaches into the networks' band, whose top the resampler weakens
 WILDEST = 3.0  # nats by which one band's departure may differ from the others'
 RATES_ASKED, SAMPLE, NEIGHBOURS = 15, 8000, 30  # utterances, units, and units for each of those
 
@@ -121,4 +122,5 @@ class Widener:
         if lowest.min() >= EDGES[min(shape.shape[1], bands_under(output_rate / 2)) - 1]:
             return None
         seed = np.count_nonzero(np.diff(block > 0))  # or a stream would repeat its noise in every block
-        return noise_under(shape, framing, lowest, output_rate, round(len(block) * output_rate / rate), int(seed))
+        length = round(len(block) * output_rate / rate)
+        return noise_under(shape, framing, lowest - DIP * (lowest == EDGES[own]), output_rate, length, int(seed))

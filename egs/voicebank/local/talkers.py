@@ -25,11 +25,11 @@ def main() -> None:
 @click.argument("out", type=PATH)
 @click.option("--seconds", type=click.FloatRange(0), help="Only the last sentences, until they reach this length.")
 def enrolment(train: Path, talker: str, out: Path, seconds: float | None) -> None:
-    """Write TALKER's part of TRAIN to OUT. TALKER may be several names, with spaces between them."""
+    """Write TALKER's part of TRAIN to OUT. TALKER may be several names, with spaces between them, or "" for all."""
     data = DataDir.load(train)
     if unknown := sorted(set(talker.split()) - set(data.utt2spk.values())):
         raise CrError(f"{train}: has no talker {name_some(unknown)}")
-    data = data.subset(key for key, speaker in data.utt2spk.items() if speaker in talker.split())
+    data = data.subset(key for key, speaker in data.utt2spk.items() if speaker in talker.split() or not talker)
     data = last_seconds(data, seconds) if seconds else data
     data.save(out)
     click.echo(f"{out}: {len(data.ids)} utterances")
