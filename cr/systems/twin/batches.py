@@ -95,8 +95,9 @@ class Damager:
         rows = rows[((np.arange(frames) + 0.5) * speed).astype(int)]
         assert made.target is not None
         usual = {effect.name for effect in effects if effect.chance > 0.5}
+        intact = made.kind == "clean" or made.kind == "foreign" and np.allclose(made.samples, made.target, atol=1e-6)
         piece = self._described(made.samples, made.target, rows, speed)._replace(
-            in_phase=usual.isdisjoint(PHASELESS), intact=made.kind == "clean", room=not usual.isdisjoint(ROOMS)
+            in_phase=usual.isdisjoint(PHASELESS), intact=intact, room=not usual.isdisjoint(ROOMS)
         )
         if made.kind in ("absent", "foreign"):
             spoken = bool(made.target.any())
