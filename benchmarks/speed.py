@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -125,6 +126,18 @@ def full_band(model: Path, signals: Sequence[np.ndarray]) -> None:
         row("the model at its own rate", rate, f"{1000 * wide:.1f}", f"{wide / narrow:.2f}")
 
 
+def talkers(model: Path, signals: Sequence[np.ndarray]) -> None:
+    """Of a model of several talkers. What the sentences hold hardly matters to the time."""
+    system = cr.load(model)
+    heading(f"Python call, one core, {len(system.talkers)} talkers", "ms per s of audio")
+    for name, call in {
+        "everybody is kept": system.enhance,
+        "`--talker`": partial(system.enhance, talker=system.talkers[0]),
+        "`--separate`": system.separate,
+    }.items():
+        row(name, f"{1000 * real_time_factor(partial(call, rate=RATE), signals):.1f}")
+
+
 def fresh(folder: Path) -> Path:
     """An output folder that holds no earlier batch, to which a command would add."""
     shutil.rmtree(folder, ignore_errors=True)
@@ -236,11 +249,12 @@ def large_dictionary(model: Path, signals: Sequence[np.ndarray], hours: float, w
 @click.argument("audio", type=click.Path(exists=True, path_type=Path))
 @click.option("--also", multiple=True, type=click.Path(exists=True, path_type=Path), help="Another model to time.")
 @click.option("--wide", type=click.Path(exists=True, path_type=Path), help="A model of a 48 kHz corpus to time.")
+@click.option("--pair", type=click.Path(exists=True, path_type=Path), help="A model of several talkers to time.")
 @click.option("--clean", type=click.Path(exists=True, path_type=Path), help="Speech on which to time a recipe.")
 @click.option(
     "--only",
     multiple=True,
-    type=click.Choice(["rivals", "channels", "band", "programs", "systems", "dictionary", "recipe"]),
+    type=click.Choice(["rivals", "channels", "band", "talkers", "programs", "systems", "dictionary", "recipe"]),
 )
 @click.option("--hours", default=10.0, help="Of speech in the large dictionary.")
 def main(
@@ -248,6 +262,7 @@ def main(
     audio: Path,
     also: tuple[Path, ...],
     wide: Path | None,
+    pair: Path | None,
     clean: Path | None,
     only: tuple[str, ...],
     hours: float,
@@ -261,6 +276,8 @@ def main(
             channels(model, signals)
         if wide and (not only or "band" in only):
             full_band(wide, signals)
+        if pair and (not only or "talkers" in only):
+            talkers(pair, signals)
         if not only or "programs" in only:
             programs(model, signals, Path(work))
         if not only or "systems" in only:

@@ -19,6 +19,7 @@ from cr.io.datadir import DataDir
 from cr.io.failures import Failures
 from cr.io.progress import progress
 from cr.pipeline.enhance import Outcome, restore_utterance, restored_path, write_restored
+from cr.systems.blocks import at_rate
 from cr.systems.interface import Restored, Searcher
 
 MOST_DENSE = 1 << 28  # affinities of one utterance: 1 GB
@@ -120,7 +121,7 @@ def _resynthesis(
     starts = _block_starts(predictions, len(path), restorer, name)
     _check_units(path, restorer, name)
     if not len(starts) and not framing.count(len(samples := resample(audio, rate, framing.rate))):
-        yield restorer.at_rate(restorer.unframed(samples), samples, audio, rate, output_rate)
+        yield at_rate(restorer.unframed(samples), samples, audio, rate, output_rate, restorer.framing)
         return
     ends = np.cumsum(predictions[starts, :1].astype(int))
     if path.ndim != 1 or ends[-1:].tolist() != [len(audio)]:
@@ -130,7 +131,7 @@ def _resynthesis(
     ):
         samples = resample(block, rate, framing.rate)
         restored = restorer.resynthesise(samples, rows[:, 1:].astype(np.float32), units.astype(np.int32))
-        yield restorer.at_rate(restored, samples, block, rate, output_rate)
+        yield at_rate(restored, samples, block, rate, output_rate, restorer.framing)
 
 
 def resynthesise(restorer: Searcher, data: DataDir, predictions: str, paths: str, out: Path) -> None:

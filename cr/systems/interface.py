@@ -18,23 +18,20 @@ from cr.asr.inventory import UNKNOWN
 from cr.dsp.beamforming import beamform
 from cr.dsp.channels import downmix, shares
 from cr.dsp.features import FbankOptions, features_of
-from cr.dsp.level import relative, running_level, smooth
+from cr.dsp.level import relative, running_level
 from cr.dsp.resample import fit_length, resample
 from cr.dsp.stft import istft, stft
 from cr.errors import CrError
 from cr.io.datadir import DataDir
 from cr.io.model import NETWORK, Part, config_facts, write_part
 from cr.io.options import parse_options
-from cr.synthesis.decisions import per_sample, stretched, top_gain
 from cr.systems.arrays import as_rate, as_recording, is_batch
+from cr.systems.blocks import Restored, Track, at_rate, between_pauses
 from cr.systems.options import SystemOptions
 from cr.systems.streaming import hand_over, windows
 from cr.systems.talkers import Speaking, Turn, find_talker, followed_by
 
 DEFINED: dict[str, type["System"]] = {}  # every system whose class has been imported, by name
-BLOCK, PAUSE_SEARCH, SHORTEST_TAIL = 24, 4, 3  # seconds
-# From a block, its rate and the output's: the samples of the band that the block lacks, if it lacks any.
-Filler = Callable[[np.ndarray, int, int], np.ndarray | None]
 
 
 class Features(NamedTuple):
@@ -45,24 +42,6 @@ class Features(NamedTuple):
     def amplitude(self) -> np.ndarray:
         """(frames,) the mean over the bands."""
         return np.exp((self.mel + self.level) / 2).mean(1)
-
-
-class Track(NamedTuple):
-    """What a path of units says about each frame."""
-
-    path: np.ndarray  # units, -1 where the output is not the dictionary's account of the input
-    pitch: np.ndarray  # Hz, 0 if unvoiced or unknown
-    confidence: np.ndarray  # 0 to 1
-    share: np.ndarray  # 0 to 1: how much of the output is the dictionary's
-
-
-@dataclass
-class Restored:
-    samples: np.ndarray
-    kept: np.ndarray | None = None  # per sample, how much of the input itself is still to be added
-    track: Track | None = None
-    top: np.ndarray | None = None  # per frame, the gain of the input above the model's band; by default, `top_gain`
-    filler: Filler | None = None
 
 
 @dataclass(frozen=True)
@@ -210,53 +189,9 @@ class System(ABC):
         else:
             yield from beamform(pieces, rate, partial(self._speech, rate), self.framing.rate)
 
-    def _pause(self, samples: np.ndarray, rate: int) -> int:
-        """The frame boundary, as a sample, in the talker's deepest pause.
-
-        A pause is measured against the quieter of its two sides, or speech after a drop in level would pass for one.
-        """
-        loudness = smooth(self.loudness(resample(samples, rate, self.framing.rate)), 0.2, self.framing)
-        sides = np.minimum(np.maximum.accumulate(loudness), np.maximum.accumulate(loudness[::-1])[::-1])
-        depth, margin = loudness / (sides + 0.03 * loudness.max() + 1e-12), len(loudness) // 16
-        return (
-            (margin + int(depth[margin : len(depth) - margin].argmin())) * self.framing.hop * rate // self.framing.rate
-        )
-
     def blocks(self, pieces: Iterable[np.ndarray], rate: int) -> Iterator[np.ndarray]:
         """Regroup a recording into blocks of bounded length that end in pauses. Each is restored on its own."""
-        rate = as_rate(rate)
-        held, start = np.zeros(0, np.float32), (BLOCK - PAUSE_SEARCH) * rate
-        for piece in pieces:
-            held = np.concatenate([held, piece], dtype=np.float32)
-            while len(held) > (BLOCK + SHORTEST_TAIL) * rate:
-                cut = start + self._pause(held[start : BLOCK * rate], rate)
-                yield held[:cut]
-                held = held[cut:]
-        yield held
-
-    def at_rate(
-        self, restored: Restored, heard: np.ndarray, block: np.ndarray, rate: int, output_rate: int
-    ) -> Restored:
-        """Finish a block, which was `heard` at the networks' rate. It stays below full scale.
-
-        This adds what is kept of the input, with all its bandwidth, and what the input holds or lacks above that rate.
-        """
-        framing, length = self.framing, round(len(block) * output_rate / rate)
-        samples, gain = restored.samples, None if restored.kept is None else stretched(restored.kept, length)
-        if min(rate, output_rate) > framing.rate and framing.count(len(heard)):
-            samples, top = fit_length(samples, len(heard)), restored.top
-            if top is None:
-                top = top_gain(stft(samples, framing), stft(heard, framing))
-            # The whole input gets that gain, less its part within the band, which spares resampling that part alone.
-            samples = samples - per_sample(top, framing, len(heard)) * heard
-            gain = per_sample(top, framing, length, output_rate) + (0 if gain is None else gain)
-        samples = fit_length(resample(samples, framing.rate, output_rate), length)
-        if gain is not None:
-            samples = samples + gain * fit_length(resample(block, rate, output_rate), length)
-        if restored.filler and (missing := restored.filler(block, rate, output_rate)) is not None:
-            samples = samples + missing
-        excess = np.abs(samples).max(initial=0) / np.abs(block).max(initial=1)
-        return Restored(samples / excess if excess > 1 else samples, track=restored.track)
+        return between_pauses(pieces, as_rate(rate), self.loudness, self.framing)
 
     def unframed(self, samples: np.ndarray) -> Restored:
         """Audio shorter than a frame is kept as it is."""
@@ -267,7 +202,7 @@ class System(ABC):
             block = self.parts(block, rate, [talker])[0].samples
         samples = resample(block, rate, self.framing.rate)
         restored = self.restore(samples) if self.framing.count(len(samples)) else self.unframed(samples)
-        return self.at_rate(restored, samples, block, rate, output_rate)
+        return at_rate(restored, samples, block, rate, output_rate, self.framing)
 
     def in_blocks(
         self, pieces: Iterable[np.ndarray], rate: int, output_rate: int, talker: str | None = None
@@ -317,7 +252,7 @@ class System(ABC):
     def unrestored(self, pieces: Iterable[np.ndarray], rate: int, output_rate: int) -> Iterator[Restored]:
         """As `in_blocks`, but the audio is kept as it is."""
         for block in self.blocks(pieces, rate):
-            yield self.at_rate(self.unframed(block[:0]), block[:0], block, rate, output_rate)
+            yield at_rate(self.unframed(block[:0]), block[:0], block, rate, output_rate, self.framing)
 
     def enhance(self, samples: Any, rate: int, output_rate: int | None = None, talker: str | None = None) -> Any:
         """Restore one recording, or a list of them, given as NumPy arrays or PyTorch tensors.

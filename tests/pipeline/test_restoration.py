@@ -11,7 +11,7 @@ from cr.errors import CrError
 from cr.io.archive import open_archive
 from cr.io.audio import write_audio
 from cr.io.text import read_table
-from cr.systems.interface import BLOCK, SHORTEST_TAIL
+from cr.systems.blocks import BLOCK, SHORTEST_TAIL
 from cr.systems.twin.spectra import hear
 from cr.systems.twin.training import damaged_side_on
 

@@ -16,6 +16,7 @@ from cr.nn.runtime import Network, load_weights
 from cr.synthesis.decisions import fade, per_sample, top_gain
 from cr.synthesis.highband import envelope_of
 from cr.synthesis.pulses import voiced_phases
+from cr.systems.blocks import at_rate
 from cr.systems.interface import Features, Restored, Track, TrainingData
 from cr.systems.talkers import Speaking, turns_of
 from cr.systems.twin import judgement
@@ -109,7 +110,7 @@ class TwinSystem(UnitSearcher):
             low = Restored(sound(Heard(spectra, heard.level), config, len(samples)))
             low.top = top_gain(spectra, heard.spectra)
             turns = turns_of(speaks & block.any(), self.framing, len(block) / rate)
-            parts.append(Speaking(self.at_rate(low, samples, block, rate, rate).samples, turns))
+            parts.append(Speaking(at_rate(low, samples, block, rate, rate, self.framing).samples, turns))
         return parts
 
     def loudness(self, samples: np.ndarray) -> np.ndarray:

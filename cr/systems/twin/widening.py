@@ -19,7 +19,7 @@ from cr.io.model import Part
 from cr.search.dictionary import Dictionary
 from cr.search.index import nearest_units
 from cr.synthesis.highband import EDGES, HIGHEST_RATE, bands_under, envelope, noise_under
-from cr.systems.interface import Filler
+from cr.systems.blocks import Filler
 
 if TYPE_CHECKING:
     import faiss  # slow to import, and every command imports this module
