@@ -1,6 +1,6 @@
 """y(x): from MFCCs to what an acoustic model sees."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,6 +56,10 @@ class Frontend:
             middle, first = self._transform(mfcc)
             features, second = self._normalise(middle, others)
         return features, lambda gradient: first(second(gradient))
+
+    def apply_all(self, mfccs: Sequence[np.ndarray], speakers: Sequence[str]) -> Iterator[np.ndarray]:
+        """The (frames, outputs) of each utterance of a set."""
+        return (self.apply(*pair)[0] for pair in zip(mfccs, self.others(mfccs, speakers), strict=True))
 
     def _transform(self, values: np.ndarray) -> tuple[np.ndarray, Pullback]:
         count, dimensions = values.shape

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from cr.pipeline.abys import Task
 
 SETTINGS = {"ignore_unknown_options": True}
+mfcc_config = click.option("--mfcc-config", type=FILE, help="For a Kaldi model: its conf/mfcc.conf.")
 task_options = together(
     click.option("--masks", metavar="RSPECIFIER", help="Gains from 0 to 1, frames by bins or by mel bands."),
     click.option(
@@ -22,7 +23,7 @@ task_options = together(
     ),
     click.option("--config", "configs", type=FILE, multiple=True, help="A file of settings. Later ones win."),
     click.option("--start", metavar="RSPECIFIER", help="MFCCs to start from.  [default: direct masking]"),
-    click.option("--mfcc-config", type=FILE, help="For a Kaldi model: its conf/mfcc.conf."),
+    mfcc_config,
     click.option("--lattices", metavar="RSPECIFIER", help="For a Kaldi model: its lattices for these utterances."),
     click.option(
         "--network",

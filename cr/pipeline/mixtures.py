@@ -1,6 +1,7 @@
 """Sentences in noise at every SNR."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import cycle
 from pathlib import Path
 
 from cr.corpora.chime2 import SNRS
@@ -11,13 +12,20 @@ from cr.io.datadir import DataDir
 from cr.pipeline.degrade import Copy, write_copies
 
 
-def mix_noise(clean: DataDir, out: Path, noises: Path | None, part: str, seed: int) -> None:
-    """A copy of each utterance at each of CHiME-2's SNRs, each with its own draw of noise, and no room."""
+def mix_noise(
+    clean: DataDir, out: Path, noises: Path | None, part: str, seed: int, snrs: Sequence[int] = (), once: bool = False
+) -> None:
+    """A copy of each utterance at each SNR in dB, by default CHiME-2's, with its own draw of noise and no room.
+
+    With `once`, each utterance has one copy, and they take the SNRs in turn.
+    """
+    levels = [(f"{snr}dB".replace("-", "m"), snr) for snr in dict.fromkeys(snrs or SNRS.values())]
+    turns = dict(zip(clean.ids, cycle(levels)))
     sources = load_sources(clean, None, noises, part, Framing().rate, seed)
 
     def make(utterance: str) -> Iterator[Copy]:
         samples = clean.audio(utterance, sources.rate)[0]
-        for label, snr in SNRS.items():
+        for label, snr in [turns[utterance]] if once else levels:
             rng = generator(sources.seed, label, utterance)
             mixed = damage(samples, [parse_effect(f"noise:snr={snr},vary=0")], sources, rng)
             yield Copy(f"{utterance}-{label}", utterance, "noise", mixed)

@@ -1,0 +1,63 @@
+"""Training a neural acoustic model for analysis-by-synthesis, and opening one."""
+
+import pkgutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+
+from cr.abys.network import AcousticNetwork, train_network
+from cr.abys.prior import Prior
+from cr.abys.torch_model import TorchModel
+from cr.dsp.features import features_of
+from cr.errors import CrError
+from cr.io.archive import read_archive
+from cr.io.atomic import atomic_file
+from cr.io.datadir import DataDir
+from cr.io.progress import progress
+
+PROBE_FRAMES = 32
+
+
+def _shapes(prior: Prior) -> tuple[np.ndarray, tuple[int, ...]]:
+    """Some features, and the shape of their log-likelihoods."""
+    probe = np.zeros((PROBE_FRAMES, len(prior.frontend.matrix)))
+    return probe, prior.model.loglikes(probe).shape
+
+
+def write_network(prior: Prior, data: DataDir, alignments: str, steps: int, out: Path) -> None:
+    """Train on the utterances of `data` that the rspecifier `alignments` labels with the prior's pdfs."""
+    labels = {key: pdfs for key, pdfs in read_archive(alignments) if key in data.utt2spk and (pdfs >= 0).any()}
+    if not labels:
+        raise CrError(f"{alignments}: labels no utterance of {data.path}")
+    mfccs, count = [], _shapes(prior)[1][1]
+    for key in progress([*labels], "features"):
+        mfccs.append(features_of(data.audio(key, prior.features.framing.rate)[0], prior.features))
+        if labels[key].shape != (len(mfccs[-1]),) or not 0 <= labels[key].min() <= labels[key].max() < count:
+            raise CrError(f"{alignments}: {key} needs a pdf from 0 to {count - 1} for each of {len(mfccs[-1])} frames")
+    network = train_network(prior, mfccs, [data.utt2spk[key] for key in labels], [*labels.values()], steps)
+    with atomic_file(out) as temporary:
+        temporary.write_bytes(save(network.state_dict()))
+
+
+def with_network(prior: Prior, name: str) -> Prior:
+    """Replace the GMM by a network with its pdfs: a file from `write_network`, or what `module:function` returns."""
+    probe, wanted = _shapes(prior)
+    if ":" in name and not Path(name).exists():
+        try:
+            make = pkgutil.resolve_name(name)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise CrError(f"--network {name}: {error}") from error
+        network = make()
+    else:
+        network = AcousticNetwork(probe.shape[1], wanted[1]).eval().requires_grad_(False)
+        try:
+            network.load_state_dict(load_file(name))
+        except (SafetensorError, RuntimeError) as error:
+            raise CrError(f"{name}: is not a network that `cr abys-train` made for this recogniser") from error
+    model = TorchModel(network)
+    if (shape := model.loglikes(probe).shape) != wanted:
+        raise CrError(f"--network {name}: gives the shape {shape} where the recogniser's frames and pdfs make {wanted}")
+    return replace(prior, model=model)
