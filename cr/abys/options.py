@@ -15,7 +15,6 @@ RANGES = {
     "widening": (0, 100),
     "iterations": (0, 10_000),
     "refreshes": (0, 100),
-    "mask_rounds": (0, 100),
     "acoustic_scale": (0.001, 10),
     "lattice_beam": (0.1, 30),
     "decoder_widening": (0, 100),
@@ -35,7 +34,6 @@ class AbysOptions:
     widening: float = 0.25  # the share of the features' variance that is added to each Gaussian of the prior
     iterations: int = 8  # of L-BFGS, for each lattice
     refreshes: int = 0  # further lattices, each from the features so far
-    mask_rounds: int = 0  # further runs, each with the mask re-estimated from the last
     acoustic_scale: float = 0.1
     lattice_beam: float = 6.0
     decoder_widening: float = 0.0  # as `widening`, for the recogniser that transcribes the result

@@ -12,6 +12,8 @@ from cr.asr.graph import WHOLE_SENTENCE, Graph
 from cr.asr.lattice import Lattice
 from cr.dsp.features import MfccOptions, lifter
 
+NEGLIGIBLE = 0.01  # a posterior probability
+
 
 class AcousticModel(Protocol):
     """What a prior needs of `Gmm`, `TorchModel` or any other model."""
@@ -28,12 +30,16 @@ class AcousticModel(Protocol):
 
 @dataclass(frozen=True)
 class Prior:
-    """A recogniser. One without a graph can only score the lattices that it is given."""
+    """A recogniser. One without a graph can only score the lattices that it is given.
+
+    A `guide` is a better model of the same pdfs. It says which paths are likely, and `model` says how they sound.
+    """
 
     features: MfccOptions
     frontend: Frontend
     model: AcousticModel
     graph: Graph | None = None
+    guide: AcousticModel | None = None
 
     def widened(self, share: float) -> "Prior":
         return replace(self, model=self.model.widened(share))
@@ -41,10 +47,14 @@ class Prior:
     def loglikes(self, mfcc: np.ndarray, others: np.ndarray | float = 0.0) -> np.ndarray:
         return self.model.loglikes(self.frontend.apply(mfcc, others)[0])
 
+    def path_scores(self, mfcc: np.ndarray, others: np.ndarray | float = 0.0) -> np.ndarray:
+        """(frames, pdfs) the log-likelihoods by which paths are chosen."""
+        return (self.guide or self.model).loglikes(self.frontend.apply(mfcc, others)[0])
+
     def transcribe(self, mfccs: Sequence[np.ndarray], speakers: Sequence[str], acoustic_scale: float) -> list[str]:
         assert self.graph is not None
-        pairs = zip(mfccs, self.frontend.others(mfccs, speakers), strict=True)
-        paths = (self.graph.decode(acoustic_scale * self.loglikes(*pair), WHOLE_SENTENCE) for pair in pairs)
+        scores = map(self.model.loglikes, self.frontend.apply_all(mfccs, speakers))
+        paths = (self.graph.decode(acoustic_scale * loglikes, WHOLE_SENTENCE) for loglikes in scores)
         return [" ".join(word for word, _, _ in path.words) for path in paths]
 
 
@@ -62,3 +72,24 @@ class RecogniserCost:
         loglikes, through_model = self._score(features)
         total, posteriors = self._lattice.forward_backward(self._scale * loglikes.astype(float))
         return -total / self._scale, -through_frontend(through_model(posteriors)) * self._lifter
+
+
+class GuidedCost:
+    """The negative log-likelihood of y(x), averaged over a lattice whose paths have fixed probabilities.
+
+    Those come from the (frames, pdfs) scaled `scores` of the guide. A network's own gradient leads to features that
+    please only that network, whereas Gaussians draw them towards real speech.
+    """
+
+    def __init__(self, prior: Prior, lattice: Lattice, scores: np.ndarray, others: np.ndarray | float = 0.0) -> None:
+        self._frontend, self._lifter, self._others = prior.frontend, lifter(prior.features), others
+        posteriors = lattice.forward_backward(scores[lattice.frames, lattice.pdfs].astype(float))[1]
+        likely = posteriors >= min(NEGLIGIBLE, posteriors.max())
+        self._posteriors = posteriors[likely]
+        self._score = prior.model.scorer(lattice.frames[likely], lattice.pdfs[likely])
+
+    def __call__(self, cepstra: np.ndarray) -> tuple[float, np.ndarray]:
+        """The cost of (frames, cepstra) with no lifter, and its gradient."""
+        features, through_frontend = self._frontend.apply(cepstra * self._lifter, self._others)
+        loglikes, through_model = self._score(features)
+        return -float(loglikes @ self._posteriors), -through_frontend(through_model(self._posteriors)) * self._lifter

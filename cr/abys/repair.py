@@ -6,7 +6,7 @@ import numpy as np
 import scipy.optimize
 
 from cr.abys.options import AbysOptions
-from cr.abys.prior import Prior, RecogniserCost
+from cr.abys.prior import GuidedCost, Prior, RecogniserCost
 from cr.abys.spectrum import Observation, SpectralCost, analyse
 from cr.asr.lattice import Lattice, generate_lattice
 from cr.dsp.features import lifter
@@ -63,19 +63,24 @@ class Repairer:
         cepstra = self.initial(observation, start) / self._lifter
         if lattice and lattice.length != len(cepstra):
             raise CrError(f"the lattice has {lattice.length} frames and the audio {len(cepstra)}")
-        for round_number in range(options.mask_rounds + 1 if options.iterations else 0):
-            if round_number:
-                observation = observation.reestimate(cepstra, features, options)
-            spectral = SpectralCost(observation, features, options)
-            for _ in range(options.refreshes + 1):
-                paths = lattice or self._lattice(cepstra, others)
-                recogniser = RecogniserCost(self.prior, paths, options.acoustic_scale, others)
-                costs: list[tuple[float, Cost]] = [(1 - options.alpha, spectral), (options.alpha, recogniser)]
-                cepstra = minimise(costs, cepstra, options.iterations)
+        if not options.iterations:
+            return cepstra * self._lifter
+        spectral = SpectralCost(observation, features, options)
+        for _ in range(options.refreshes + 1):
+            costs = [(1 - options.alpha, spectral), (options.alpha, self._recogniser(cepstra, others, lattice))]
+            cepstra = minimise(costs, cepstra, options.iterations)
         return cepstra * self._lifter
 
-    def _lattice(self, cepstra: np.ndarray, others: np.ndarray | float) -> Lattice:
-        if self.prior.graph is None:
-            raise CrError("there is no lattice, and the model has no graph to make one")
-        loglikes = self.options.acoustic_scale * self.prior.loglikes(cepstra * self._lifter, others)
-        return generate_lattice(self.prior.graph, loglikes, self.options.lattice_beam)
+    def _recogniser(self, cepstra: np.ndarray, others: np.ndarray | float, lattice: Lattice | None) -> Cost:
+        """L_H, over the given lattice or else over one that is made from these cepstra."""
+        prior, scale = self.prior, self.options.acoustic_scale
+        if lattice and not prior.guide:
+            return RecogniserCost(prior, lattice, scale, others)
+        scores = scale * prior.path_scores(cepstra * self._lifter, others)
+        if lattice is None:
+            if prior.graph is None:
+                raise CrError("there is no lattice, and the model has no graph to make one")
+            lattice = generate_lattice(prior.graph, scores, self.options.lattice_beam)
+        if prior.guide:
+            return GuidedCost(prior, lattice, scores, others)
+        return RecogniserCost(prior, lattice, scale, others)

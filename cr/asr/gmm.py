@@ -36,6 +36,14 @@ def _natural(weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> n
     return np.concatenate([means / variances, -0.5 / variances, constant[..., None]], -1)
 
 
+def _mixtures(moments: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """(frames, pdfs) log-likelihoods, from each frame's moments and (Gaussians, pdfs, moments) coefficients."""
+    size, count, width = coefficients.shape
+    parts = np.array_split(moments, 1 + len(moments) * size * count // MAX_CELLS)
+    scores = ((part @ coefficients.reshape(-1, width).T).reshape(len(part), size, count) for part in parts)
+    return np.concatenate([soft_maximum(part, 1)[0] for part in scores])
+
+
 @dataclass(frozen=True)
 class Gmm:
     weights: np.ndarray  # (pdfs, Gaussians), zero for unused ones
@@ -69,14 +77,23 @@ class Gmm:
         )
         return Gmm(self.weights, self.means, self.variances + share * (square - mean**2))
 
-    def loglikes(self, features: np.ndarray, pdfs: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """(frames, pdfs) for (frames, dimensions) features."""
-        coefficients = self.coefficients[:, pdfs]
-        size, count, width = coefficients.shape
-        moments = _moments(features.astype(coefficients.dtype))
-        parts = np.array_split(moments, 1 + len(features) * size * count // MAX_CELLS)
-        scores = ((part @ coefficients.reshape(-1, width).T).reshape(len(part), size, count) for part in parts)
-        return np.concatenate([soft_maximum(part, 1)[0] for part in scores])
+    @cached_property
+    def _by_size(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Groups of pdfs with their coefficients, less unused Gaussians. Kaldi's mixtures differ much in size."""
+        used = self.weights[:, self.weights.any(0)] > 0
+        sizes = used.shape[1] - used[:, ::-1].argmax(1)
+        groups = {size: np.flatnonzero(sizes == size) for size in np.unique(sizes)}
+        return [(pdfs, np.ascontiguousarray(self.coefficients[:size, pdfs])) for size, pdfs in groups.items()]
+
+    def loglikes(self, features: np.ndarray, pdfs: np.ndarray | None = None) -> np.ndarray:
+        """(frames, pdfs) for (frames, dimensions) features: of all pdfs, or of the given ones."""
+        moments = _moments(features.astype(self.coefficients.dtype))
+        if pdfs is not None:
+            return _mixtures(moments, self.coefficients[:, pdfs])
+        scores = np.empty((len(features), self.num_pdfs), moments.dtype)
+        for group, coefficients in self._by_size:
+            scores[:, group] = _mixtures(moments, coefficients)
+        return scores
 
     def scorer(self, frames: np.ndarray, pdfs: np.ndarray) -> CellScorer:
         """Score only these (cells,), which are sorted by frame: each block of frames against the pdfs that it needs."""

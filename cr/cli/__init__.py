@@ -18,7 +18,8 @@ GROUPS = {
     "Start here": "demo enhance enrol train score recipe",
     "Prepare and damage data": "prepare download data degrade degrade-train mix-noise",
     "Judge the results": "report listen rank",
-    "Masks and analysis-by-synthesis": "compute-masks oracle-mask apply-masks abys abys-tune abys-report",
+    "Masks and analysis-by-synthesis": "compute-masks oracle-mask apply-masks abys abys-train abys-tune "
+    "abys-report compute-loglikes",
     "Single stages, which the recipes call": "compute-feats align train-twin train-baseline train-paper "
     "build-dictionary train-refiner compute-affinities viterbi resynthesise",
 }

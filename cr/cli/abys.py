@@ -37,8 +37,18 @@ def command(
     options = layered_options(configs, values)
     feats, masks = ArchiveWriter(wspecifier), ArchiveWriter(write_masks) if write_masks else None
     with open_task(model, audio, given) as task:
-        tables = [path for table in (task.masks, task.start) if table for path in table.files]
+        tables = [path for table in (task.masks, task.start, task.doubts) if table for path in table.files]
         own = [task.data.path / name for name in data_files(task.data.path) if name != "feats.scp"]
         for writer in filter(None, (feats, masks, ArchiveWriter.to_files(text) if text else None)):
-            writer.protect([*tables, *configs, *own, task.data.path, *task.data.recordings.values()])
+            writer.protect(
+                [
+                    *tables,
+                    *configs,
+                    given["network"],
+                    given["guide"],
+                    *own,
+                    task.data.path,
+                    *task.data.recordings.values(),
+                ]
+            )
         abys(task, options, feats, text, masks, write_audio)

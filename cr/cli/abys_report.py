@@ -11,7 +11,7 @@ from cr.cli._options import PATH
 @click.argument("noisy", type=PATH)
 @click.argument("clean", type=PATH)
 def command(made_by: str, folder: Path, noisy: Path, clean: Path) -> None:
-    """Tabulate the systems that local/run_abys.sh left in FOLDER."""
+    """Tabulate the systems that a recipe of analysis-by-synthesis left in FOLDER."""
     from cr.io.datadir import DataDir
     from cr.io.mixtures import Mixtures
     from cr.pipeline.abys_report import report

@@ -8,13 +8,15 @@ from cr.cli._options import PATH
 
 @click.command()
 @mfcc_config
-@click.option("--steps", type=click.IntRange(1), default=4500, show_default=True, help="Each learns from 15 s of speech.")
+@click.option(
+    "--steps", type=click.IntRange(1), default=4500, show_default=True, help="Each learns from 15 s of speech."
+)
 @click.argument("model_dir", type=PATH)
 @click.argument("data", type=PATH)
 @click.argument("alignments")
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
 def command(mfcc_config: Path | None, steps: int, model_dir: Path, data: Path, alignments: str, out: Path) -> None:
-    """Train a small neural acoustic model, for `cr abys --network`.
+    """Train a small neural acoustic model, for `cr abys --guide` or `--network`.
 
     It takes the features of the recogniser in MODEL_DIR. DATA is clean speech, and the rspecifier ALIGNMENTS gives
     one of that recogniser's pdfs for each of its frames.

@@ -13,7 +13,9 @@ from cr.cli._options import PATH
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @click.argument("clean", type=PATH)
 @click.argument("out", type=PATH)
-def command(noises: Path | None, part: str, snrs: tuple[int, ...], once: bool, seed: int, clean: Path, out: Path) -> None:
+def command(
+    noises: Path | None, part: str, snrs: tuple[int, ...], once: bool, seed: int, clean: Path, out: Path
+) -> None:
     """Mix each utterance with noise, by default at -6, -3, 0, 3, 6 and 9 dB, with no room."""
     from cr.io.datadir import DataDir
     from cr.pipeline.mixtures import mix_noise

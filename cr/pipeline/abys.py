@@ -2,11 +2,10 @@
 
 import itertools
 import logging
-import pkgutil
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from cr.abys.audio import resynthesise
 from cr.abys.options import AbysOptions
 from cr.abys.prior import Prior
 from cr.abys.repair import Repairer
-from cr.abys.spectrum import Observation, fit_mask
+from cr.abys.spectrum import Observation, fit_doubt, fit_mask
 from cr.asr.formats.kaldi_gmm import read_kaldi_frontend, read_kaldi_model
 from cr.asr.formats.lattice import read_lattices
 from cr.asr.lattice import Lattice
@@ -65,20 +64,6 @@ def load_prior(
     return Prior(features, frontend, model.gmm), {key: partial(Lattice, arcs) for key, arcs in found}
 
 
-def with_network(prior: Prior, name: str) -> Prior:
-    """Replace the GMM by what the Python function `module:function` returns: a network with the same pdfs."""
-    from cr.abys.torch_model import TorchModel
-
-    try:
-        make = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise CrError(f"--network {name}: {error}") from error
-    model, probe = TorchModel(make()), np.zeros((32, len(prior.frontend.matrix)))
-    if (shape := model.loglikes(probe).shape) != (wanted := prior.model.loglikes(probe).shape):
-        raise CrError(f"--network {name}: gives the shape {shape} where the recogniser's frames and pdfs make {wanted}")
-    return replace(prior, model=model)
-
-
 def layered_options(paths: Sequence[Path], values: Mapping[str, str]) -> AbysOptions:
     """The defaults, changed by each file in turn and then by `values`."""
     merged: dict[str, str] = {}
@@ -113,6 +98,7 @@ class Task:
     mask_framing: Framing = field(default_factory=Framing)
     lattices: Mapping[str, Callable[[], Lattice]] | None = None
     start: ArrayTable | None = None
+    doubts: ArrayTable | None = None
 
     def observe(self, key: str) -> tuple[np.ndarray, Observation]:
         features = self.prior.features
@@ -122,7 +108,9 @@ class Task:
         spectrum = power_spectrum(samples, features)
         if self.masks is None:
             return samples, Observation(spectrum, np.ones_like(spectrum))
-        return samples, Observation(spectrum, fit_mask(self.masks[key], self.mask_framing, len(samples), features))
+        layout = self.mask_framing, len(samples), features
+        doubt = fit_doubt(self.doubts[key], *layout) if self.doubts else None
+        return samples, Observation(spectrum, fit_mask(self.masks[key], *layout), doubt)
 
     def repairs(
         self, options: AbysOptions, failures: Failures, observe: Callable[[str], tuple[np.ndarray, Observation]]
@@ -178,7 +166,7 @@ def abys(
             mfccs[key], cepstra = mfcc, mfcc / lifter(features)
             seconds += len(samples) / features.framing.rate
             if masks:
-                masks.write(key, observation.reestimate(cepstra, features, options).mask)
+                masks.write(key, observation.reestimate(cepstra, features, options))
             if audio_dir:
                 wavs[key] = wav_path(audio_dir / "wav", key)
                 write_audio(
@@ -189,6 +177,21 @@ def abys(
         if audio_dir:
             write_data_dir(audio_dir, wavs, task.data.utt2spk, task.data.text)
         log.info("%.1f s of audio took %.1f s of CPU time", seconds, time.process_time() - began)
+
+
+@threadpool_limits.wrap(limits=1)
+def write_loglikes(prior: Prior, data: DataDir, feats: str, writer: ArchiveWriter) -> None:
+    """Score the raw MFCCs of the rspecifier `feats` against every pdf. `data` says who speaks."""
+    mfccs = dict(read_archive(feats))
+    for key, mfcc in mfccs.items():
+        if key not in data.utt2spk:
+            raise CrError(f"{feats}: {key} is not an utterance of {data.path}")
+        if mfcc.shape[1:] != (prior.features.num_ceps,) or not len(mfcc) or not np.isfinite(mfcc).all():
+            raise CrError(f"{feats}: {key} is not frames of {prior.features.num_ceps} finite MFCCs")
+    features = prior.frontend.apply_all([*mfccs.values()], [data.utt2spk[key] for key in mfccs])
+    with writer:
+        for key, values in zip(mfccs, features, strict=True):
+            writer.write(key, prior.model.loglikes(values))
 
 
 @threadpool_limits.wrap(limits=1)

@@ -1,7 +1,6 @@
 """Training a neural acoustic model for analysis-by-synthesis, and opening one."""
 
 import pkgutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -42,14 +41,14 @@ def write_network(prior: Prior, data: DataDir, alignments: str, steps: int, out:
         temporary.write_bytes(save(network.state_dict()))
 
 
-def with_network(prior: Prior, name: str) -> Prior:
-    """Replace the GMM by a network with its pdfs: a file from `write_network`, or what `module:function` returns."""
+def open_network(prior: Prior, name: str) -> TorchModel:
+    """A network with the prior's pdfs: a file from `write_network`, or what the Python `module:function` returns."""
     probe, wanted = _shapes(prior)
     if ":" in name and not Path(name).exists():
         try:
             make = pkgutil.resolve_name(name)
         except (ImportError, AttributeError, ValueError) as error:
-            raise CrError(f"--network {name}: {error}") from error
+            raise CrError(f"{name}: {error}") from error
         network = make()
     else:
         network = AcousticNetwork(probe.shape[1], wanted[1]).eval().requires_grad_(False)
@@ -59,5 +58,5 @@ def with_network(prior: Prior, name: str) -> Prior:
             raise CrError(f"{name}: is not a network that `cr abys-train` made for this recogniser") from error
     model = TorchModel(network)
     if (shape := model.loglikes(probe).shape) != wanted:
-        raise CrError(f"--network {name}: gives the shape {shape} where the recogniser's frames and pdfs make {wanted}")
-    return replace(prior, model=model)
+        raise CrError(f"{name}: gives the shape {shape} where the recogniser's frames and pdfs make {wanted}")
+    return model

@@ -20,19 +20,23 @@ from cr.io.mixtures import Mixtures
 from cr.io.options import flag, read_options
 from cr.io.text import read_table, write_lines
 
-MASKS = ("estimated", "oracle")
+MASKS = {"estimated": "base", "own": "talker's own", "oracle": "oracle"}
 METHODS = {
     "direct": "direct masking",
+    "control": "direct masking, widened recogniser",
     "published": "A-by-S as published, mel axis",
     "linear": "A-by-S as published, linear axis",
-    "bounded": "published + bound",
-    "abys": "default: bound, masked target, widened prior",
-    "remask": "default + re-estimated mask",
-    "concat": "default, from the concatenative output",
-    "control": "control: direct masking, widened recogniser",
+    "gmm": "A-by-S, GMM alone",
+    "abys": "A-by-S, guided by the network",
+    "undoubting": "the same, without doubts",
+    "concat": "guided, from the restored audio",
+    "network": "direct masking, network as recogniser",
+    "gradient": "A-by-S, network as prior and recogniser",
 }
+BASELINES = {"direct": "direct", "control": "widened"}
+OTHER_RECOGNISERS = ("_control", "_network")  # these decode the features of direct masking
 SYSTEMS = {"clean": ("none", "clean speech"), "noisy": ("none", "noisy speech")} | {
-    f"{mask}_{method}": (mask, label) for mask in MASKS for method, label in METHODS.items()
+    f"{mask}_{method}": (source, label) for mask, source in MASKS.items() for method, label in METHODS.items()
 }
 RESAMPLES = 10_000
 
@@ -67,11 +71,15 @@ def _error_table(errors: Mapping[str, Mapping[str, int]], mixtures: Mixtures) ->
     rows = []
     for name, counts in errors.items():
         rates = [sum(counts[k] for k in keys) / sum(len(text[k].split()) for k in keys) for keys in groups.values()]
-        direct, saved = f"{SYSTEMS[name][0]}_direct", ""
-        if direct in totals and name != direct:
-            saved = "{:.1f} ({:.1f} to {:.1f})".format(*relative_gain(totals[direct], totals[name]))
-        rows.append([*SYSTEMS[name], *(f"{100 * rate:.2f}" for rate in rates), saved])
-    return Table(["mask", "method", *groups, "% fewer errors than direct"], rows, 2)
+        mask, _, method = name.partition("_")
+        saved = [
+            "{:.1f} ({:.1f} to {:.1f})".format(*relative_gain(totals[f"{mask}_{baseline}"], totals[name]))
+            if f"{mask}_{baseline}" in totals and method not in ("direct", baseline)
+            else ""
+            for baseline in BASELINES
+        ]
+        rows.append([*SYSTEMS[name], *(f"{100 * rate:.2f}" for rate in rates), *saved])
+    return Table(["mask", "method", *groups, *(f"% fewer errors than {name}" for name in BASELINES.values())], rows, 2)
 
 
 def _features(folder: Path, name: str, mixtures: Mixtures) -> dict[str, np.ndarray]:
@@ -80,7 +88,7 @@ def _features(folder: Path, name: str, mixtures: Mixtures) -> dict[str, np.ndarr
 
 
 def _distance_table(mfccs: Mapping[str, Mapping[str, np.ndarray]], mixtures: Mixtures) -> Table:
-    distances: dict[str, list[list[float]]] = {name: [] for name in mfccs if not name.endswith("_control")}
+    distances: dict[str, list[list[float]]] = {name: [] for name in mfccs}
     filters, rate = mel_filters(MFCC), MFCC.framing.rate
     for key in mixtures.noisy.ids:
         mixed = power_spectrum(mixtures.audio(key, rate)[1], MFCC)
@@ -99,7 +107,9 @@ def _distance_table(mfccs: Mapping[str, Mapping[str, np.ndarray]], mixtures: Mix
 def _picture(mfccs: Mapping[str, Mapping[str, np.ndarray]], key: str, path: Path) -> None:
     titles = {"clean": "clean", "noisy": f"noisy: {key}"}
     titles |= {
-        f"{m}_{name}": f"{m} mask, {label}" for m in MASKS for name, label in [("direct", "direct"), ("abys", "A-by-S")]
+        f"{m}_{name}": f"{MASKS[m]} mask, {label}"
+        for m in ("estimated", "oracle")
+        for name, label in [("direct", "direct"), ("abys", "A-by-S")]
     }
     with atomic_file(path) as temporary:
         temporary.write_bytes(
@@ -118,7 +128,7 @@ def report(folder: Path, mixtures: Mixtures, command: str) -> Path:
         if name == "clean":
             heard = {key: heard[origin] for key, origin in mixtures.origins.items() if origin in heard}
         errors[name] = word_errors(text, heard, folder / name / "hyp.txt")
-    mfccs = {name: _features(folder, name, mixtures) for name in names}
+    mfccs = {name: _features(folder, name, mixtures) for name in names if not name.endswith(OTHER_RECOGNISERS)}
     snrs = mixtures.noisy.table("utt2snr") or {}
     _picture(mfccs, min(text, key=lambda key: abs(float(snrs.get(key, 0)))), folder / "before_after.png")
     tuned = [
@@ -130,7 +140,7 @@ def report(folder: Path, mixtures: Mixtures, command: str) -> Path:
         f"Written by `{command}`, on {len(text)} mixtures of {len({*mixtures.origins.values()})} sentences.",
         "The talker is synthetic." * (mixtures.clean.path / "synthetic").exists(),
         "## Word error rate (%)",
-        "All rows but the control share one recogniser, trained on clean speech. In brackets are 95% paired\n"
+        "Rows that name no recogniser share one GMM, trained on clean speech. In brackets are 95% paired\n"
         "bootstrap intervals, drawing each sentence together with all its mixtures.",
         markdown_table(_error_table(errors, mixtures)),
         "## Itakura-Saito divergence from the clean speech",

@@ -1,9 +1,12 @@
 """Archives of masks: estimated, ideal, and applied. A mask is a (frames, bins) gain on magnitudes."""
 
+from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 
+from cr.abys.spectrum import spreading
 from cr.dsp.framing import Framing
 from cr.dsp.masks import ideal_binary_mask, ideal_ratio_mask
 from cr.dsp.stft import istft, power, stft
@@ -17,20 +20,37 @@ from cr.io.progress import progress
 from cr.io.restored import restored_dir, restored_path
 from cr.systems.baselines.system import MaskSystem
 from cr.systems.interface import System
+from cr.systems.twin.system import TwinSystem
 
 IDEAL_MASKS = {"binary": ideal_binary_mask, "ratio": ideal_ratio_mask}
 
+Estimator = Callable[[np.ndarray], np.ndarray]  # from (samples,) to (frames, bins)
 
-def estimate_masks(system: System, data: DataDir, writer: ArchiveWriter) -> None:
-    if not isinstance(system, MaskSystem):
-        raise CrError(f"{system.part.path.parent}: is not a model from `cr train --system mask`")
-    with Failures() as failures:
+
+def _masker(system: System) -> Estimator:
+    if isinstance(system, MaskSystem):
+        return system.mask
+    if (speech_mask := system.speech_mask) is None:
+        raise CrError(f"{system.part.path.parent}: gives no masks; use the base, a talker's model or a `mask` model")
+    return lambda samples: speech_mask(samples, False)
+
+
+def _doubter(system: System) -> Estimator:
+    """The error in nats that the network expects in its estimate of the speech's log power."""
+    if not isinstance(system, TwinSystem):
+        raise CrError(f"{system.part.path.parent}: gives no doubts; use the base or a talker's model")
+    return lambda samples: system.sides.analyse(samples).doubt @ spreading(system.config)
+
+
+def estimate_masks(system: System, data: DataDir, masks: ArchiveWriter, doubts: ArchiveWriter | None = None) -> None:
+    outputs = [(masks, _masker(system)), *([(doubts, _doubter(system))] if doubts else [])]
+    with masks, doubts or nullcontext(), Failures() as failures:
         for utterance in progress(data.ids, "masks"):
             with failures.guard(utterance):
                 samples = data.audio(utterance, system.framing.rate)[0]
-                writer.write(
-                    utterance, system.mask(samples) if system.framing.count(len(samples)) else np.zeros((0, 0))
-                )
+                for writer, estimate in outputs:
+                    framed = system.framing.count(len(samples))
+                    writer.write(utterance, estimate(samples) if framed else np.zeros((0, 0)))
 
 
 def write_ideal_masks(

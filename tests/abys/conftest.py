@@ -27,7 +27,16 @@ def work(tmp_path_factory, cr):
     write_corpus(work / "train", 40, 0)
     write_corpus(work / "test", 3, 1)
     (work / "mfcc.conf").write_text("--use-energy=false\n--dither=0\n")
-    cr("align", "--cmvn=utterance", "--lexicon", work / "train/lexicon.txt", work / "train", work / "ali")
+    cr(
+        "align",
+        "--cmvn=utterance",
+        "--feats-config",
+        work / "mfcc.conf",
+        "--lexicon",
+        work / "train/lexicon.txt",
+        work / "train",
+        work / "ali",
+    )
     cr("mix-noise", work / "test", work / "noisy")
     masks = f"ark,scp:{work}/masks.ark,{work}/masks.scp"
     cr("oracle-mask", "--feats-config", work / "mfcc.conf", work / "noisy", work / "test", masks)

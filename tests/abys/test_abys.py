@@ -1,10 +1,11 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from cr.abys.options import AbysOptions
-from cr.abys.spectrum import Observation, analyse, fit_mask, itakura_saito, synthesise
+from cr.abys.spectrum import Observation, analyse, fit_doubt, fit_mask, itakura_saito, synthesise
 from cr.asr.recogniser import MFCC
 from cr.dsp.features import dct_matrix, lifter, mfcc
 from cr.dsp.framing import Framing
@@ -77,7 +78,7 @@ def test_with_no_mask_the_features_are_plain_mfccs_and_the_words_are_right(work,
 
 @pytest.mark.parametrize(
     "options",
-    [[], ["--axis=linear"], ["--target=noisy", "--bound=0", "--widening=0"], ["--refreshes=1", "--mask-rounds=1"]],
+    [[], ["--axis=linear"], ["--target=noisy", "--bound=0", "--widening=0"], ["--refreshes=1"]],
 )
 def test_repair_comes_closer_to_the_clean_speech_than_direct_masking(run, systems, mixtures, tmp_path, options):
     run(tmp_path, *options)
@@ -106,9 +107,9 @@ def test_audio_has_the_estimated_envelope(work, systems, mixtures):
 def test_a_reestimated_mask_gives_the_envelope_that_it_came_from(work, systems):
     observation, options = Observation(np.full((2, 257), 1e6), np.full((2, 257), 0.2)), AbysOptions(mask_exponent=2)
     wanted = analyse(1e6 * np.linspace([0.1, 0.01], [0.5, 0.1], 257).T, MFCC)
-    assert analyse(observation.reestimate(wanted, MFCC, options).masked(options), MFCC) == pytest.approx(
-        wanted, abs=0.05
-    )
+    assert analyse(
+        replace(observation, mask=observation.reestimate(wanted, MFCC, options)).masked(options), MFCC
+    ) == pytest.approx(wanted, abs=0.05)
     old, new = (open_archive(work / name)["s1_000-0dB"] for name in ("masks.ark", "new.ark"))
     assert new.shape == old.shape
     assert new[old == 1].mean() > 0.5 > new[old == 0].mean()
@@ -172,6 +173,73 @@ def make():
         run(tmp_path / name, "--widening=0", "--iterations=3", *options, audio=work / "noisy/wav/s1_000-3dB.wav")
     gmm, net = (open_archive(tmp_path / name / "feats.scp")["s1_000-3dB"] for name in ("gmm", "net"))
     assert net == pytest.approx(gmm, abs=0.05)
+
+
+def test_the_prior_moves_only_the_frames_that_are_in_doubt(work, run, systems, tmp_path):
+    direct = open_archive(systems / "oracle_direct/feats.scp")["s1_000-0dB"]
+    unsure = np.arange(len(direct)) >= len(direct) // 2
+    with ArchiveWriter.to_files(tmp_path / "doubts.ark") as writer:
+        writer.write("s1_000-0dB", 5.0 * unsure[:, None] * np.ones(23))
+    run(tmp_path, "--doubts", f"ark:{tmp_path}/doubts.ark", audio=work / "noisy/wav/s1_000-0dB.wav")
+    moves = np.abs(open_archive(tmp_path / "feats.scp")["s1_000-0dB"] - direct).mean(1)
+    assert moves[unsure].mean() > 3 * moves[~unsure].mean()
+
+
+@pytest.mark.parametrize(
+    ("doubt", "cause"), [(np.ones((97, 257)), "doubt is 97 by 257"), (np.full((98, 23), -1.0), "negative")]
+)
+def test_bad_doubts_are_refused(doubt, cause):
+    with pytest.raises(CrError, match=cause):
+        fit_doubt(doubt, Framing(), 16000, MFCC)
+
+
+def test_the_base_masks_noise_and_doubts_the_noisier_mixture_more(work, cr, run, tmp_path):
+    cr("mix-noise", "--once", "--snr=-5", "--snr=30", work / "test", tmp_path / "mixed")
+    masks, doubts = f"ark:{tmp_path}/masks.ark", f"ark:{tmp_path}/doubts.ark"
+    cr("compute-masks", "--write-doubts", doubts, tmp_path / "mixed", masks)
+    kept, unsure = (open_archive(tmp_path / name) for name in ("masks.ark", "doubts.ark"))
+    assert list(kept) == ["s1_000-m5dB", "s1_001-30dB", "s1_002-m5dB"]
+    assert kept["s1_000-m5dB"].mean() < kept["s1_001-30dB"].mean()
+    assert unsure["s1_000-m5dB"].mean() > unsure["s1_001-30dB"].mean()
+    run(tmp_path, "--doubts", doubts, audio=tmp_path / "mixed", masks=masks)
+    assert list(read_table(tmp_path / "hyp.txt")) == list(kept)
+    assert "needs the --masks" in run(tmp_path, "--doubts", doubts, masks=None, fails=True)
+
+
+def test_a_trained_network_recognises_and_guides(work, cr, run, systems, mixtures, tmp_path):
+    network = tmp_path / "network.safetensors"
+    cr("abys-train", "--steps=25", work / "ali", work / "train", f"scp:{work}/ali/ali.scp", network)
+    run(tmp_path / "clean", "--iterations=0", "--network", network, audio=work / "test", masks=None)
+    assert read_table(tmp_path / "clean/hyp.txt") == mixtures.clean.text
+    run(tmp_path, "--guide", network)
+    guided, direct = (open_archive(folder / "feats.scp") for folder in (tmp_path, systems / "oracle_direct"))
+    assert distance(guided, mixtures) < distance(direct, mixtures)
+    assert "not a network" in run(tmp_path, "--guide", work / "ali/recogniser.safetensors", fails=True)
+
+
+def test_the_guide_decides_the_words(work, run, systems, tmp_path, monkeypatch):
+    (tmp_path / "stubborn.py").write_text(f"""
+import torch
+from cr.io.archive import open_archive
+from cr.pipeline.abys import load_prior
+from pathlib import Path
+def make():
+    scores = load_prior(Path("{work}/ali"))[0].loglikes(open_archive("{systems}/clean/feats.scp")["s1_001"])
+    return lambda y: torch.tensor(scores)[torch.linspace(0, len(scores) - 1, len(y)).long()]
+""")
+    monkeypatch.syspath_prepend(tmp_path)
+    options = "--guide", "stubborn:make", "--alpha=1", "--bound=0", "--iterations=30"
+    run(tmp_path, *options, audio=work / "noisy/wav/s1_000-9dB.wav")
+    text = read_table(work / "test/text")
+    assert read_table(tmp_path / "hyp.txt")["s1_000-9dB"] == text["s1_001"] != text["s1_000"]
+
+
+def test_alignments_in_another_framing_are_refused(work, cr, tmp_path):
+    with ArchiveWriter.to_files(tmp_path / "ali.ark") as writer:
+        writer.write("s1_000", np.zeros(7, np.int32))
+    arguments = work / "ali", work / "train", f"ark:{tmp_path}/ali.ark"
+    assert "s1_000 needs a pdf" in cr("abys-train", *arguments, tmp_path / "network", fails=True)
+    assert "is an input" in cr("abys-train", *arguments, work / "ali/recogniser.safetensors", fails=True)
 
 
 def test_tuning_keeps_the_best_setting(work, cr, tmp_path):

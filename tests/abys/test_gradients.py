@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from cr.abys.options import AbysOptions
-from cr.abys.prior import RecogniserCost
+from cr.abys.prior import GuidedCost, RecogniserCost
 from cr.abys.spectrum import SpectralCost, analyse
 from cr.abys.torch_model import TorchModel
 from cr.asr.frontend import Frontend
@@ -57,6 +57,16 @@ def check(cost, point):
 @pytest.mark.parametrize(("target", "bound"), [("noisy", 0), ("masked", 2)])
 def test_spectral_cost(observation, cepstra, axis, target, bound):
     check(SpectralCost(observation, MFCC, AbysOptions(axis=axis, target=target, bound=bound)), cepstra)
+
+
+@pytest.mark.parametrize("axis", ["mel", "linear"])
+def test_spectral_cost_with_doubts(observation, cepstra, axis):
+    doubt = np.random.default_rng(3).uniform(0, 3, observation.mask.shape)
+    check(SpectralCost(replace(observation, doubt=doubt), MFCC, AbysOptions(axis=axis)), cepstra)
+
+
+def test_guided_cost(prior, lattice, cepstra):
+    check(GuidedCost(prior, lattice, 0.01 * prior.loglikes(cepstra * lifter(MFCC))), cepstra)
 
 
 def test_recogniser_cost(prior, lattice, cepstra):

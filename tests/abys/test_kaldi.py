@@ -132,6 +132,19 @@ def test_kaldi_decodes_repaired_features_and_finds_them_likelier(work, kaldi, cr
     assert scores[1] > scores[0]
 
 
+def test_the_written_loglikes_are_kaldis(work, kaldi, cr, first_pass):
+    model, folder = first_pass[0], kaldi.folder
+    kaldi.transform(model, work / "noisy", "direct.ark")
+    kaldi.run(f"gmm-compute-likes {model}/final.mdl ark:y.ark ark:likes.ark")
+    arguments = "--mfcc-config", folder / "mfcc.conf", folder / model
+    tables = f"ark:{folder}/direct.ark", f"ark:{folder}/ours.ark"
+    cr("compute-loglikes", *arguments, work / "noisy", *tables)
+    ours = open_archive(folder / "ours.ark")
+    for key, likes in open_archive(folder / "likes.ark").items():
+        np.testing.assert_allclose(ours[key], likes, rtol=1e-3, atol=0.01)
+    assert "is not an utterance" in cr("compute-loglikes", *arguments, work / "test", *tables, fails=True)
+
+
 def test_what_does_not_fit_is_refused(kaldi, cr, first_pass, tmp_path):
     options, out = first_pass[1], f"ark:{tmp_path}/feats.ark"
     assert "needs --lattices" in cr("abys", *options[2:], out, fails=True)

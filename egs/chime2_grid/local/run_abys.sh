@@ -6,37 +6,47 @@ set -euo pipefail
 . conf/experiment.sh
 config=
 noises=
-masks="oracle estimated"
+masks="estimated own oracle"
 concat=true
-own_help="  Stages: 0 mix, 1 recogniser, 2 masks, 3 concatenative output, 4 tune, 5 decode, 6 report.
+network_steps=800
+own_help="  Stages: 0 mix, 1 recognisers, 2 masks, 3 restored audio, 4 tune, 5 decode, 6 report.
   --noises DIR        recordings of noise (default: those of run.sh, or else generated noise)
-  --masks LIST        oracle, estimated or both (default: '$masks')
-  --concat BOOL       also start from the output of exp/twin (default: $concat)"
+  --masks LIST        any of estimated (by the shipped base), own (by exp/twin) and oracle (default: '$masks')
+  --concat BOOL       also start from the audio that the masks' model restores (default: $concat)
+  --network-steps N   the length of the neural recogniser's training (default: $network_steps)"
 . steps/start.sh
-[[ $masks =~ ^(oracle|estimated|oracle\ estimated)$ ]] || fail "--masks takes oracle, estimated or 'oracle estimated'"
+[[ $masks =~ ^((estimated|own|oracle)( |$))+$ ]] || fail "--masks takes estimated, own and oracle, with spaces between"
+[[ $masks != *own* || -d $exp/twin ]] || fail "$exp/twin: no such model; finish ./run.sh, or leave own out of --masks"
 noises=${noises:-$(recall noises)}
 for name in train devel test; do
   [[ -f $data/$name/text ]] || fail "$data/$name/text: no such file; this experiment needs transcripts"
 done
 dir=$exp/abys conf=conf/abys
+network=$dir/network.safetensors
 
 job() { run_one "$dir/log/$1" "${@:2}"; }
 tables() { echo "ark,scp:$1.ark,$1.scp"; }
 gather() { for n in $(seq "$nj"); do cat "$1.$n.$2"; done >"$1.$2"; }
 
-# tune MASK METHOD DATA OPTION...
-tune() {
-  job "tune_$1_$2" cr abys-tune --masks "scp:$dir/masks/devel_$1.scp" "${@:4}" \
-    "$dir/recogniser" "$3" "$dir/tuned/$1_$2.conf"
+# choose MASK SET: set the arrays $model, which makes such masks, and $masked and $doubts, which are options of cr abys.
+choose() {
+  model=() masked=(--masks "scp:$dir/masks/$2_$1.scp") doubts=()
+  [[ $1 != own ]] || model=("$exp/twin")
+  [[ $1 == oracle ]] || doubts=(--doubts "scp:$dir/doubts/$2_$1.scp")
 }
 
+# tune SYSTEM OPTION...
+tune() { job "tune_$1" cr abys-tune "${masked[@]}" "${@:2}" "$dir/recogniser" "$dir/devel_part" "$dir/tuned/$1.conf"; }
+
 tune_mask() {
-  local direct=(--config "$dir/tuned/$1_direct.conf") grid=("--mask-floor=0.005,0.01,0.02,0.03,0.05,0.1")
-  [[ $1 == oracle ]] || grid=("--mask-floor=0,0.03,0.06,0.12" "--mask-exponent=0.75,1,1.5,2")
-  tune "$1" direct "$data/devel_abys" --config $conf/direct.conf "${grid[@]}"
-  tune "$1" control "$data/devel_abys" --config $conf/direct.conf "${direct[@]}" --decoder-widening=0.1,0.2,0.4
-  tune "$1" published "$dir/devel_part" "${direct[@]}" --config $conf/published.conf --alpha=0.1,0.3,0.6 --refreshes=0,1
-  tune "$1" abys "$dir/devel_part" "${direct[@]}" --alpha=0.3,0.5,0.7 --refreshes=0,1
+  local direct=(--config "$dir/tuned/$1_direct.conf") grid=("--mask-floor=0.01,0.02,0.05,0.1")
+  [[ $1 == oracle ]] || grid=("--mask-floor=0,0.05" "--mask-exponent=0.75,1,1.4")
+  choose "$1" devel
+  tune "$1_direct" --config $conf/direct.conf "${grid[@]}"
+  tune "$1_control" --config $conf/direct.conf "${direct[@]}" --decoder-widening=0.1,0.2,0.4
+  tune "$1_gmm" "${direct[@]}" "${doubts[@]}" --alpha=0.5,0.75
+  tune "$1_abys" "${direct[@]}" "${doubts[@]}" --guide "$network" --alpha=0.5,0.75
+  [[ $1 == own ]] || tune "$1_published" "${direct[@]}" --config $conf/published.conf --alpha=0.1,0.3
 }
 
 # decode SYSTEM DATA OPTION...
@@ -50,17 +60,25 @@ decode() {
 }
 
 decode_mask() {
-  local direct=(--masks "scp:$dir/masks/test_$1.scp" --config "$dir/tuned/$1_direct.conf")
+  choose "$1" test
+  local direct=("$data/test_abys" "${masked[@]}" --config "$dir/tuned/$1_direct.conf")
   local published=("${direct[@]}" --config "$conf/published.conf" --config "$dir/tuned/$1_published.conf")
-  local abys=("${direct[@]}" --config "$dir/tuned/$1_abys.conf") test=$data/test_abys
-  decode "$1_direct" "$test" "${direct[@]}" --config $conf/direct.conf
-  decode "$1_control" "$test" "${direct[@]}" --config $conf/direct.conf --config "$dir/tuned/$1_control.conf"
-  decode "$1_published" "$test" "${published[@]}"
-  decode "$1_linear" "$test" "${published[@]}" --axis=linear
-  decode "$1_bounded" "$test" "${published[@]}" --bound=1
-  decode "$1_abys" "$test" "${abys[@]}"
-  decode "$1_remask" "$test" "${abys[@]}" --mask-rounds=1
-  if $concat; then decode "$1_concat" "$test" "${abys[@]}" --start "scp:$dir/concat/start.scp"; fi
+  local guided=("${direct[@]}" --config "$dir/tuned/$1_abys.conf" --guide "$network")
+  decode "$1_direct" "${direct[@]}" --config $conf/direct.conf
+  decode "$1_control" "${direct[@]}" --config $conf/direct.conf --config "$dir/tuned/$1_control.conf"
+  decode "$1_network" "${direct[@]}" --config $conf/direct.conf --network "$network"
+  decode "$1_gmm" "${direct[@]}" "${doubts[@]}" --config "$dir/tuned/$1_gmm.conf"
+  decode "$1_abys" "${guided[@]}" "${doubts[@]}"
+  [[ $1 == own ]] || decode "$1_published" "${published[@]}"
+  if [[ $1 == oracle ]]; then
+    decode "$1_linear" "${published[@]}" --axis=linear
+  elif $concat; then
+    decode "$1_concat" "${guided[@]}" "${doubts[@]}" --start "scp:$dir/concat/$1.scp"
+  fi
+  if [[ $1 == estimated ]]; then
+    decode "$1_undoubting" "${guided[@]}"
+    decode "$1_gradient" "${direct[@]}" "${doubts[@]}" --network "$network" --iterations=4
+  fi
 }
 
 if stage 0 "mix devel and test with noise"; then
@@ -71,44 +89,43 @@ if stage 0 "mix devel and test with noise"; then
   cr data subset --first "$data/devel_abys" $((total < 300 ? total : 300)) "$dir/devel_part"
 fi
 
-if stage 1 "train the recogniser on clean speech"; then
-  job recogniser cr align --cmvn utterance ${grammar:+--lm "$grammar"} "$data/train" "$dir/recogniser"
+if stage 1 "train a GMM and a network on clean speech"; then
+  job recogniser cr align --cmvn utterance --feats-config $conf/mfcc.conf ${grammar:+--lm "$grammar"} \
+    "$data/train" "$dir/recogniser"
+  job network cr abys-train --steps "$network_steps" "$dir/recogniser" "$data/train" "scp:$dir/recogniser/ali.scp" \
+    "$network"
 fi
 
 if stage 2 "make masks"; then
-  if [[ $masks == *estimated && ! -f $exp/mask/network/part.json ]]; then
-    find_recordings "$([[ -z $(recall chime2) ]] || echo "$chime2_recordings")"
-    steps/make_mixed.sh "${common[@]}" --rirs "$(recall rirs)" --noises "$(recall noises)" \
-      "$data/train" "$data/train_mixed" "${recordings[@]}"
-    steps/train.sh "${common[@]}" --system mask "$data/train" "$data/train_mixed" "$exp/mask"
-  fi
-  for name in devel test; do
-    if [[ $masks == oracle* ]]; then
-      job "oracle_$name" cr oracle-mask --feats-config $conf/mfcc.conf "$data/${name}_abys" "$data/$name" \
-        "$(tables "$dir/masks/${name}_oracle")"
-    fi
-    if [[ $masks == *estimated ]]; then
-      run_jobs "$dir/log/estimated_$name" cr compute-masks \
-        "$exp/mask" "$data/${name}_abys" "$(tables "$dir/masks/${name}_estimated.$JOB")"
-      gather "$dir/masks/${name}_estimated" scp
-    fi
+  for mask in $masks; do
+    for name in devel test; do
+      choose "$mask" $name
+      made=${name}_$mask noisy=$data/test_abys
+      [[ $name == test ]] || noisy=$dir/devel_part
+      if [[ $mask == oracle ]]; then
+        job "masks_$made" cr oracle-mask --feats-config $conf/mfcc.conf "$noisy" "$data/$name" \
+          "$(tables "$dir/masks/$made")"
+      else
+        run_jobs "$dir/log/masks_$made" cr compute-masks --write-doubts "$(tables "$dir/doubts/$made.$JOB")" \
+          "${model[@]}" "$noisy" "$(tables "$dir/masks/$made.$JOB")"
+        gather "$dir/masks/$made" scp
+        gather "$dir/doubts/$made" scp
+      fi
+    done
   done
 fi
 
-if $concat && stage 3 "restore the test set by concatenative resynthesis"; then
-  job concat cr enhance --nj "$nj" "$exp/twin" "$data/test_abys" "$dir/concat"
-  job concat_feats cr compute-feats --type mfcc --config $conf/mfcc.conf "scp:$dir/concat/wav.scp" \
-    "$(tables "$dir/concat/start")"
+if $concat && stage 3 "restore the test set"; then
+  for mask in ${masks/oracle/}; do
+    choose "$mask" test
+    job "concat_$mask" cr enhance --nj "$nj" "${model[@]}" "$data/test_abys" "$dir/concat/$mask"
+    job "concat_feats_$mask" cr compute-feats --type mfcc --config $conf/mfcc.conf "scp:$dir/concat/$mask/wav.scp" \
+      "$(tables "$dir/concat/$mask")"
+  done
 fi
 
 if stage 4 "tune on devel"; then
-  pids=() status=0
-  for mask in $masks; do
-    tune_mask "$mask" &
-    pids+=($!)
-  done
-  for pid in "${pids[@]}"; do wait "$pid" || status=1; done
-  ((status == 0)) || exit 1
+  for mask in $masks; do tune_mask "$mask"; done
 fi
 
 if stage 5 "repair and decode the test set"; then

@@ -53,7 +53,9 @@ def held_out_sets(data: DataDir, train: DataDir, words: dict[str, int]) -> dict[
         raise CrError(f"{data.path}: shares talkers with {train.path}: {name_some(both)}")
     if len(talkers) < 2:
         raise CrError(f"{data.path}: needs two talkers, one for devel and one for test")
-    usable = [key for key, line in (data.text or {}).items() if len(line.split()) <= LONGEST and line.lower() not in seen]
+    usable = [
+        key for key, line in (data.text or {}).items() if len(line.split()) <= LONGEST and line.lower() not in seen
+    ]
     groups = {"devel": talkers[::3], "test": [talker for talker in talkers if talker not in talkers[::3]]}
     ids = {name: shuffled(key for key in usable if data.utt2spk[key] in group) for name, group in groups.items()}
     return tables(data, {name: take(data, ids[name], words[name]) for name in ids})
