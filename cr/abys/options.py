@@ -11,6 +11,7 @@ RANGES = {
     "mask_floor": (0, 1),
     "mask_exponent": (0, 10),
     "alpha": (0, 1),
+    "guide_share": (0, 1),
     "bound": (0, math.inf),
     "widening": (0, 100),
     "iterations": (0, 10_000),
@@ -28,6 +29,7 @@ class AbysOptions:
     mask_floor: float = 0.02  # direct masking scales amplitudes by max(mask, floor) ** exponent
     mask_exponent: float = 1.0
     alpha: float = 0.5
+    guide_share: float = 0.8  # of the scores by which paths are chosen, if there is a guide; the rest is the GMM's
     axis: str = "mel"
     target: str = "masked"  # the spectrum to match where the mask trusts it
     bound: float = 1.0  # the weight of the penalty for exceeding the noisy energy

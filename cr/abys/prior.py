@@ -32,7 +32,7 @@ class AcousticModel(Protocol):
 class Prior:
     """A recogniser. One without a graph can only score the lattices that it is given.
 
-    A `guide` is a better model of the same pdfs. It says which paths are likely, and `model` says how they sound.
+    A `guide` is a better model of the same pdfs. It helps to say which paths are likely, and `model` says how they sound.
     """
 
     features: MfccOptions
@@ -47,9 +47,11 @@ class Prior:
     def loglikes(self, mfcc: np.ndarray, others: np.ndarray | float = 0.0) -> np.ndarray:
         return self.model.loglikes(self.frontend.apply(mfcc, others)[0])
 
-    def path_scores(self, mfcc: np.ndarray, others: np.ndarray | float = 0.0) -> np.ndarray:
-        """(frames, pdfs) the log-likelihoods by which paths are chosen."""
-        return (self.guide or self.model).loglikes(self.frontend.apply(mfcc, others)[0])
+    def path_scores(self, mfcc: np.ndarray, guide_share: float, others: np.ndarray | float = 0.0) -> np.ndarray:
+        """(frames, pdfs) the log-likelihoods by which paths are chosen: the model's, mixed with any guide's."""
+        features = self.frontend.apply(mfcc, others)[0]
+        own = self.model.loglikes(features)
+        return own + guide_share * (self.guide.loglikes(features) - own) if self.guide else own
 
     def transcribe(self, mfccs: Sequence[np.ndarray], speakers: Sequence[str], acoustic_scale: float) -> list[str]:
         assert self.graph is not None
@@ -77,8 +79,8 @@ class RecogniserCost:
 class GuidedCost:
     """The negative log-likelihood of y(x), averaged over a lattice whose paths have fixed probabilities.
 
-    Those come from the (frames, pdfs) scaled `scores` of the guide. A network's own gradient leads to features that
-    please only that network, whereas Gaussians draw them towards real speech.
+    Those come from the (frames, pdfs) scaled `scores`, which are mostly the guide's. The gradient is the
+    Gaussians' alone, since it is they that will decode the result.
     """
 
     def __init__(self, prior: Prior, lattice: Lattice, scores: np.ndarray, others: np.ndarray | float = 0.0) -> None:

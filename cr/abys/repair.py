@@ -76,7 +76,7 @@ class Repairer:
         prior, scale = self.prior, self.options.acoustic_scale
         if lattice and not prior.guide:
             return RecogniserCost(prior, lattice, scale, others)
-        scores = scale * prior.path_scores(cepstra * self._lifter, others)
+        scores = scale * prior.path_scores(cepstra * self._lifter, self.options.guide_share, others)
         if lattice is None:
             if prior.graph is None:
                 raise CrError("there is no lattice, and the model has no graph to make one")

@@ -125,6 +125,8 @@ class SpectralCost:
         if self._unwarping is None:
             self._target = target @ filters
             self._weights = observation.trust(filters)
+            if observation.doubt is not None:  # detail that no cepstrum holds would move even the surest frames
+                self._target = np.exp(analyse(target, features) @ self._dct.T)
         else:  # scaled so that alpha means about the same on both axes
             self._target = target
             self._weights = observation.trust() * filters.any(1) * (filters.shape[1] / len(filters))

@@ -228,7 +228,7 @@ def make():
     return lambda y: torch.tensor(scores)[torch.linspace(0, len(scores) - 1, len(y)).long()]
 """)
     monkeypatch.syspath_prepend(tmp_path)
-    options = "--guide", "stubborn:make", "--alpha=1", "--bound=0", "--iterations=30"
+    options = "--guide", "stubborn:make", "--guide-share=1", "--alpha=1", "--bound=0", "--iterations=30"
     run(tmp_path, *options, audio=work / "noisy/wav/s1_000-9dB.wav")
     text = read_table(work / "test/text")
     assert read_table(tmp_path / "hyp.txt")["s1_000-9dB"] == text["s1_001"] != text["s1_000"]

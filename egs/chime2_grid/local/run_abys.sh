@@ -45,7 +45,7 @@ tune_mask() {
   tune "$1_direct" --config $conf/direct.conf "${grid[@]}"
   tune "$1_control" --config $conf/direct.conf "${direct[@]}" --decoder-widening=0.1,0.2,0.4
   tune "$1_gmm" "${direct[@]}" "${doubts[@]}" --alpha=0.5,0.75
-  tune "$1_abys" "${direct[@]}" "${doubts[@]}" --guide "$network" --alpha=0.5,0.75
+  tune "$1_abys" "${direct[@]}" "${doubts[@]}" --guide "$network" --guide-share=0.8,1
   [[ $1 == own ]] || tune "$1_published" "${direct[@]}" --config $conf/published.conf --alpha=0.1,0.3
 }
 
