@@ -32,7 +32,7 @@ class AcousticModel(Protocol):
 class Prior:
     """A recogniser. One without a graph can only score the lattices that it is given.
 
-    A `guide` is a better model of the same pdfs. It helps to say which paths are likely, and `model` says how they sound.
+    A `guide` is a better model of the same pdfs. It helps to choose paths, and `model` says how they sound.
     """
 
     features: MfccOptions
