@@ -67,7 +67,8 @@ class Repairer:
             return cepstra * self._lifter
         spectral = SpectralCost(observation, features, options)
         for _ in range(options.refreshes + 1):
-            costs = [(1 - options.alpha, spectral), (options.alpha, self._recogniser(cepstra, others, lattice))]
+            recogniser = self._recogniser(cepstra, others, lattice)
+            costs: list[tuple[float, Cost]] = [(1 - options.alpha, spectral), (options.alpha, recogniser)]
             cepstra = minimise(costs, cepstra, options.iterations)
         return cepstra * self._lifter
 
