@@ -5,7 +5,7 @@ import click
 from cr.cli import _options as options
 
 PIPE = Path("-")
-MOST_ON_GPU = 8  # processes, each of which takes about 0.7 GB of its memory
+MOST_ON_GPU = 8  # processes, each of which takes some of its memory
 
 
 @click.command()

@@ -26,7 +26,7 @@ def call(*arguments):
 @pytest.fixture(scope="module")
 def config(bench):
     own = (bench.root / "egs/base/conf/default.conf").read_text()
-    return bench.write_config("base.conf", "--channels=16", first=own)
+    return bench.write_config("base.conf", "--channels=16", "--separator-steps=1", first=own)
 
 
 @pytest.fixture(scope="module")
@@ -41,8 +41,8 @@ def run(bench, config, tmp_path_factory):
     return recipe
 
 
-def test_the_base_is_the_two_networks_of_a_crowd(run):
-    assert sorted(path.name for path in (run / "exp/base").glob("[!.]*")) == ["network", "refiner"]
+def test_the_base_is_the_networks_of_a_crowd(run):
+    assert sorted(path.name for path in (run / "exp/base").glob("[!.]*")) == ["network", "refiner", "separator"]
     network = open_part(run / "exp/base", NETWORK)
     assert network.facts["crowd"] and network.facts["config"]["units"] == "True"
     assert len(open_part(run / "exp/twin", DICTIONARY).facts["voices"]) == 3
@@ -68,6 +68,8 @@ def test_enrol_and_train_take_the_base(bench, run, tmp_path):
     prints = [open_part(folder, NETWORK).fingerprint for folder in (base, tmp_path / "enrolled", tmp_path / "tuned")]
     assert prints[0] == prints[1] != prints[2]
     assert all(cr.load(tmp_path / name).size for name in ("enrolled", "tuned"))
+    (part,) = cr.load(tmp_path / "enrolled").separate(bench.speak("bbaa2n"), 16000).values()
+    assert part.samples.any()  # by the separator that was exported with this base
     shutil.rmtree(tmp_path / "tuned/refiner")
     bench.call("steps/train_refiner.sh", "--config", config, "--init", base, clean, tmp_path / "tuned")
     assert len({open_part(folder, REFINER).checked(WEIGHTS) for folder in (base, tmp_path / "tuned")}) == 1
