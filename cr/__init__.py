@@ -16,7 +16,7 @@ def load(
     config: str | PathLike[str] | None = None,
     device: str = "cpu",
     **settings: object,
-) -> "System":
+) -> System:
     """Open a model directory or, with none, the shipped base, which serves any talker.
 
     The option file `config` and keywords such as `join_cost=0.3` change the settings of search and synthesis.

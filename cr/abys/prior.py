@@ -24,7 +24,7 @@ class AcousticModel(Protocol):
     def scorer(self, frames: np.ndarray, pdfs: np.ndarray) -> CellScorer:
         """A differentiable function from features to the log-likelihoods of these (cells,)."""
 
-    def widened(self, share: float) -> "AcousticModel":
+    def widened(self, share: float) -> AcousticModel:
         """The model of features that carry errors with this share of their variance."""
 
 
@@ -41,7 +41,7 @@ class Prior:
     graph: Graph | None = None
     guide: AcousticModel | None = None
 
-    def widened(self, share: float) -> "Prior":
+    def widened(self, share: float) -> Prior:
         return replace(self, model=self.model.widened(share))
 
     def loglikes(self, mfcc: np.ndarray, others: np.ndarray | float = 0.0) -> np.ndarray:

@@ -37,6 +37,6 @@ class TorchModel:
 
         return score
 
-    def widened(self, share: float) -> "TorchModel":
+    def widened(self, share: float) -> TorchModel:
         """A network has no variances to widen."""
         return self

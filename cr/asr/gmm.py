@@ -51,7 +51,7 @@ class Gmm:
     variances: np.ndarray  # (pdfs, Gaussians, dimensions)
 
     @classmethod
-    def flat(cls, features: np.ndarray, num_pdfs: int, size: int) -> "Gmm":
+    def flat(cls, features: np.ndarray, num_pdfs: int, size: int) -> Gmm:
         """Every pdf as the one Gaussian of all (frames, dimensions) features, with room for `size`."""
         weights = np.tile(np.eye(1, size, dtype=np.float32), (num_pdfs, 1))
         mean, variance = features.mean(0), features.var(0) + 1e-6
@@ -67,10 +67,10 @@ class Gmm:
         used = np.flatnonzero(self.weights.any(0))
         return np.ascontiguousarray(_natural(self.weights, self.means, self.variances).transpose(1, 0, 2)[used])
 
-    def select(self, pdfs: list[int]) -> "Gmm":
+    def select(self, pdfs: list[int]) -> Gmm:
         return Gmm(self.weights[pdfs], self.means[pdfs], self.variances[pdfs])
 
-    def widened(self, share: float) -> "Gmm":
+    def widened(self, share: float) -> Gmm:
         """With a share of the variance of the whole model, its pdfs weighted equally, added to each Gaussian's."""
         mean, square = (
             np.tensordot(self.weights, m) / self.num_pdfs for m in (self.means, self.means**2 + self.variances)
@@ -126,7 +126,7 @@ class Gmm:
 
         return score
 
-    def reestimate(self, features: np.ndarray, pdfs: np.ndarray, size: int, rng: np.random.Generator) -> "Gmm":
+    def reestimate(self, features: np.ndarray, pdfs: np.ndarray, size: int, rng: np.random.Generator) -> Gmm:
         """Fit each pdf to the frames that are aligned to it, first splitting Gaussians up to `size` as data allow."""
         new = self.select(list(range(self.num_pdfs)))
         floor, dimensions = VARIANCE_FLOOR * features.var(0) + 1e-6, features.shape[1]

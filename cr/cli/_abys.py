@@ -50,7 +50,7 @@ def split_arguments(arguments: tuple[str, ...]) -> tuple[dict[str, str], list[st
     return dict(split_option(text, "options") for text in arguments if text.startswith("--")), others
 
 
-def with_networks(prior: "Prior", **names: str | None) -> "Prior":
+def with_networks(prior: Prior, **names: str | None) -> Prior:
     """Put the named networks in these fields of the prior. PyTorch is imported only if there are any."""
     if not any(names.values()):
         return prior
@@ -61,7 +61,7 @@ def with_networks(prior: "Prior", **names: str | None) -> "Prior":
 
 
 @contextmanager
-def open_task(model: str, audio: str, given: dict[str, Any]) -> Iterator["Task"]:
+def open_task(model: str, audio: str, given: dict[str, Any]) -> Iterator[Task]:
     from cr.pipeline.abys import ArrayTable, Task, load_prior
     from cr.pipeline.features import open_audio_source, read_framing
 

@@ -113,7 +113,7 @@ class RealSet:
     @classmethod
     def find(
         cls, folder: Path, corpus: Sequence[DataDir] = (), clean: Path | str | None = None, text: Path | None = None
-    ) -> "RealSet":
+    ) -> RealSet:
         """Unless `clean` and `text` say where those are, look beside the recordings and then in the `corpus`."""
         recorded = load_corpus(folder)
         if not (recorded.ids and recorded.recordings):

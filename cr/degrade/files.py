@@ -44,7 +44,7 @@ def read_mixture(path: Path | str) -> dict[str, tuple[float, list[Effect]]]:
     for name, words in read_words(path).items():
         try:
             share = float(words[0])
-        except (IndexError, ValueError):
+        except IndexError, ValueError:
             share = math.nan
         if not 0 < share < math.inf:
             raise CrError(f"{path}: {name}: expected a positive share after the name")

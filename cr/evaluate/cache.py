@@ -62,5 +62,5 @@ class Cache:
             self._seen.add(path)
             try:
                 self._values.update(json.loads(path.read_bytes()))
-            except (OSError, ValueError, TypeError):
+            except OSError, ValueError, TypeError:
                 log.warning("%s: cannot be read, so its scores are computed again; you may delete it", path)

@@ -15,7 +15,7 @@ class Grammar:
     keywords: tuple[int, ...]
 
     @classmethod
-    def load(cls, path: Path) -> "Grammar":
+    def load(cls, path: Path) -> Grammar:
         """One slot a line, its words separated by spaces. A leading `*` marks a keyword slot, and `#` a comment."""
         slots: list[tuple[str, ...]] = []
         keywords = []

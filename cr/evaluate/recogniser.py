@@ -210,7 +210,7 @@ class GrammarRecogniser(Recogniser):
             return choices | {self.stop: said}
         return choices | {word[0]: [*said, word[:1]] for word in self.slots[len(said)]}
 
-    def _extend(self, said: list[Spelling], result: "ctranslate2.models.WhisperGenerationResult") -> tuple[list, bool]:
+    def _extend(self, said: list[Spelling], result: ctranslate2.models.WhisperGenerationResult) -> tuple[list, bool]:
         """The words after the best choice at each step, until Whisper's own differs, and whether they are finished."""
         known = sum(map(len, said))
         for token, logits in zip(result.sequences_ids[0][known:], result.logits[0][known:], strict=False):

@@ -123,7 +123,7 @@ class Scores:
         hardware: str,
         available: int,
         columns: dict[str, Column] | None = None,
-    ) -> "Scores":
+    ) -> Scores:
         def means(rows: dict[str, Utterance]) -> dict[str, Estimate]:
             return {metric: estimate(rows, metric) for metric in metrics}
 
@@ -135,7 +135,7 @@ class Scores:
             temporary.write_text(json.dumps({"version": VERSION, **asdict(self)}, indent=1, allow_nan=False) + "\n")
 
     @classmethod
-    def load(cls, path: Path) -> "Scores":
+    def load(cls, path: Path) -> Scores:
         def means(stored: dict[str, dict], rows: dict[str, Utterance]) -> dict[str, Estimate]:
             """What an older version did not store comes from the utterances."""
             return {metric: replace(estimate(rows, metric), **fields) for metric, fields in stored.items()}

@@ -74,7 +74,7 @@ class DataDir:
     channel: int | None = None  # the one to read of every recording, counted from 0
 
     @classmethod
-    def load(cls, path: Path | str) -> "DataDir":
+    def load(cls, path: Path | str) -> DataDir:
         path = Path(path)
         if not path.exists():
             raise CrError(f"{path}: no such file or folder")
@@ -90,7 +90,7 @@ class DataDir:
         return cls.of(path, files)
 
     @classmethod
-    def of(cls, path: Path, recordings: Mapping[str, Path | str], segments: Path | None = None) -> "DataDir":
+    def of(cls, path: Path, recordings: Mapping[str, Path | str], segments: Path | None = None) -> DataDir:
         """From recordings by id, and a `segments` file if the utterances are parts of them."""
         recordings = {key: source_of(entry) for key, entry in recordings.items()}
         parts = parse_segments(read_table(segments), recordings, segments) if segments else None
@@ -182,13 +182,13 @@ class DataDir:
             raise CrError(f"{self.path / 'utt2spk'}: expected one speaker for {name_some(odd)}")
         return {key: table.get(key, key) for key in self.ids}
 
-    def subset(self, ids: Iterable[str]) -> "DataDir":
+    def subset(self, ids: Iterable[str]) -> DataDir:
         wanted = set(ids)
         if missing := sorted(wanted.difference(self.ids)):
             raise CrError(f"{self.path}: has no utterance {name_some(missing)}")
         return replace(self, ids=sorted(wanted))
 
-    def split(self, job: int, nj: int) -> "DataDir":
+    def split(self, job: int, nj: int) -> DataDir:
         """Part `job`, from 1, of `nj` runs of nearly equal length. It may be empty."""
         if not 1 <= job <= nj:
             raise CrError(f"job {job} is not between 1 and {nj}")

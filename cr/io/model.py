@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from cr.errors import CrError
 from cr.io.atomic import atomic_dir, claim_dir, lock_dir
 from cr.io.integrity import has_digest
 from cr.io.options import option_types, parse_options
-
-Arrays = TypeVar("Arrays")
-Options = TypeVar("Options")
 
 VERSION = 2  # in which the twin has a filter; other models are as in version 1
 NETWORK, DICTIONARY, REFINER, SEPARATOR = "network", "dictionary", "refiner", "separator"
@@ -44,7 +41,7 @@ class Part:
         """Of a network."""
         return self.facts["kind"]
 
-    def options(self, cls: type[Options]) -> Options:
+    def options[Options](self, cls: type[Options]) -> Options:
         """The settings that a network was trained with. It may also have stored those of other systems."""
         own = option_types(cls)  # type: ignore[arg-type]
         stored = {name: text for name, text in self.facts["config"].items() if name in own}
@@ -89,7 +86,7 @@ class Part:
         except ValueError as error:
             raise CrError(f"{path}: is corrupt: {error}") from error
 
-    def arrays(self, cls: type[Arrays]) -> Arrays:
+    def arrays[Arrays](self, cls: type[Arrays]) -> Arrays:
         """A dataclass that `save_arrays` wrote."""
         return cls(*(self.array(field.name) for field in dataclasses.fields(cls)))  # type: ignore[arg-type]
 

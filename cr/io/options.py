@@ -8,13 +8,10 @@ from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 from cr.errors import CrError
 from cr.io.text import read_lines
-
-Options = TypeVar("Options")
-Value = TypeVar("Value", bool, int, float, str)
 
 BOOLEANS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 KINDS = {bool: "true or false", int: "a whole number", float: "a finite number"}
@@ -32,7 +29,7 @@ class Stage(IntEnum):
     SYNTHESIS = 7
 
 
-def option(
+def option[Value: (bool, int, float, str)](
     default: Value, help: str, stage: Stage = Stage.TRAINING, limits: tuple[float, float] | None = None
 ) -> Value:
     """Declare a field of a system's options. Its checks, the recipes' stamps and the manual all follow from this.
@@ -110,7 +107,7 @@ def option_types(cls: type) -> dict[str, type]:
     return {field.name: hints[field.name] for field in dataclasses.fields(cls)}
 
 
-def parse_options(cls: type[Options], values: Mapping[str, str], source: Path | str) -> Options:
+def parse_options[Options](cls: type[Options], values: Mapping[str, str], source: Path | str) -> Options:
     """Fill a dataclass of bool, int, float and str fields. Messages call the origin of the values `source`."""
     kinds = option_types(cls)  # type: ignore[arg-type]
     try:
@@ -121,7 +118,7 @@ def parse_options(cls: type[Options], values: Mapping[str, str], source: Path | 
         raise CrError(f"{source}: {error}") from error
 
 
-def load_options(cls: type[Options], path: Path | str | None) -> Options:
+def load_options[Options](cls: type[Options], path: Path | str | None) -> Options:
     """The defaults, changed by the file if there is one."""
     return cls() if path is None else parse_options(cls, read_options(path), path)
 

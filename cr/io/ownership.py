@@ -66,7 +66,7 @@ class Record:
     files: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, folder: Path) -> "Record":
+    def read(cls, folder: Path) -> Record:
         """An empty `.cr` says only that cr made the folder, so the origin of every file there is unknown."""
         marker, record = folder / MARKER, cls(folder)
         if marker.is_file() and (content := marker.read_bytes()):

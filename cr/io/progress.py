@@ -2,12 +2,9 @@
 
 import sys
 from collections.abc import Iterable, Sized
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
+def progress[Item](items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
     from tqdm import tqdm  # here, since a single file is restored without it
 
     tqdm.monitor_interval = 0  # its thread could hold a lock just as workers are forked; miniters=1 needs none

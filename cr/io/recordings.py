@@ -30,7 +30,7 @@ class Segment:
     channel: int | None = None
 
     @classmethod
-    def parse(cls, text: str, source: str) -> "Segment":
+    def parse(cls, text: str, source: str) -> Segment:
         try:
             recording, start, end, *rest = text.split()
             channel = int(" ".join(rest)) if rest else None

@@ -39,7 +39,7 @@ class Submission:
     cluster: str
 
     @classmethod
-    def parse(cls, answer: str) -> "Submission":
+    def parse(cls, answer: str) -> Submission:
         """From what `sbatch --parsable` prints: `id` or `id;cluster`, after any notices of the site's."""
         match = re.search(r"^([0-9]+)(?:;(\S+))?\s*\Z", answer, re.MULTILINE)
         if not match:

@@ -7,14 +7,11 @@ import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from cr.errors import CrError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _work: Callable[[Any], Any]
 
@@ -34,9 +31,9 @@ def _call(item: Any) -> Any:
     return _work(item)
 
 
-def parallel_map(
+def parallel_map[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], processes: int
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Results in order. The processes are forked, so they share a loaded model, and each uses one thread."""
     with threadpool_limits(1):
         if min(processes, len(items)) <= 1:

@@ -49,7 +49,7 @@ class Design:
     mid_anchor: str | None = None
 
     @classmethod
-    def load(cls, folder: Path) -> "Design":
+    def load(cls, folder: Path) -> Design:
         path = folder / "design.json"
         if not path.is_file():
             raise CrError(f"{folder}: not a listening test (no design.json); make one with `cr listen new`")

@@ -24,7 +24,7 @@ def load_weights(content: bytes, prefix: str = "") -> dict[str, np.ndarray]:
     }
 
 
-def session(graph: bytes, weights: Weights | None = None) -> "onnxruntime.InferenceSession":
+def session(graph: bytes, weights: Weights | None = None) -> onnxruntime.InferenceSession:
     """On one thread: jobs, not threads, share the cores, and results do not depend on their number."""
     import onnxruntime  # here, since commands that only read the systems' options should start quickly
 

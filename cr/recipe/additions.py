@@ -63,13 +63,13 @@ class Additions:
     also: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, path: Path) -> "Additions":
+    def read(cls, path: Path) -> Additions:
         if not path.exists():
             return cls()
         try:
             if (stored := json.loads(path.read_bytes()))["version"] == VERSION:
                 return cls(*(dict(stored[option.name]) for option in fields(cls)))
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             pass
         raise CrError(f"{path}: is not of this release; delete it, and give --test and --also again")
 

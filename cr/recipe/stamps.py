@@ -79,7 +79,7 @@ def read_stamp(product: Path) -> dict[str, Any] | None:
             try:
                 if (stamp := json.loads(path.read_bytes()))["version"] == VERSION:
                     return stamp
-            except (ValueError, KeyError, TypeError):
+            except ValueError, KeyError, TypeError:
                 pass
             raise CrError(f"{path}: is not a stamp of this release; make {product} again")
     return None

@@ -24,6 +24,6 @@ class ChunkDictionary:
         return len(self.first_frame)
 
     @property
-    def transitions(self) -> "scipy.sparse.csr_array":
+    def transitions(self) -> scipy.sparse.csr_array:
         entries = self.transition_bonus, self.transition_target, self.transition_row
         return scipy.sparse.csr_array(entries, (len(self), len(self)))

@@ -30,12 +30,12 @@ def _threads(count: int) -> Iterator[None]:
         faiss.omp_set_num_threads(earlier)
 
 
-def build_index(dictionary: Dictionary, threads: int = 1) -> "faiss.Index":
+def build_index(dictionary: Dictionary, threads: int = 1) -> faiss.Index:
     with _threads(threads):
         return _filled_index(dictionary)
 
 
-def _filled_index(dictionary: Dictionary) -> "faiss.Index":
+def _filled_index(dictionary: Dictionary) -> faiss.Index:
     import faiss
 
     size, width = dictionary.keys.shape
@@ -51,13 +51,13 @@ def _filled_index(dictionary: Dictionary) -> "faiss.Index":
     return index
 
 
-def index_file(index: "faiss.Index") -> bytes:
+def index_file(index: faiss.Index) -> bytes:
     import faiss
 
     return faiss.serialize_index(index).tobytes()
 
 
-def open_index(name: str) -> "faiss.Index":
+def open_index(name: str) -> faiss.Index:
     """Memory-mapped, so that jobs share it."""
     import faiss
 
@@ -67,7 +67,7 @@ def open_index(name: str) -> "faiss.Index":
         raise CrError(f"{name}: is corrupt; copy or train the model again") from error
 
 
-def nearest_units(index: "faiss.Index", queries: np.ndarray, count: int) -> np.ndarray:
+def nearest_units(index: faiss.Index, queries: np.ndarray, count: int) -> np.ndarray:
     """(frames, count) units, best first. Where fewer are found, the best is repeated."""
     with _threads(1):  # jobs share the cores, and OpenMP's threads would hang a forked one
         _, units = index.search(queries, count)

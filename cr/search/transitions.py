@@ -27,7 +27,7 @@ def _smallest(places: list[np.ndarray], values: list[np.ndarray], count: int) ->
     return place[kept], value[kept]
 
 
-def keep_transitions(ends: np.ndarray, beginnings: np.ndarray, count: int) -> "scipy.sparse.csr_array":
+def keep_transitions(ends: np.ndarray, beginnings: np.ndarray, count: int) -> scipy.sparse.csr_array:
     """The `count` smallest distances from the (units, values) end of one chunk to the beginning of another.
 
     Entry (i, j) is how far that distance lies under the largest one kept, so that every absent entry is at the floor:
@@ -52,14 +52,14 @@ def keep_transitions(ends: np.ndarray, beginnings: np.ndarray, count: int) -> "s
     return scipy.sparse.csr_array(entries, (size, size))
 
 
-def chunk_transitions(mel: np.ndarray, starts: np.ndarray, chunk: int, tau: int, kept: int) -> "scipy.sparse.csr_array":
+def chunk_transitions(mel: np.ndarray, starts: np.ndarray, chunk: int, tau: int, kept: int) -> scipy.sparse.csr_array:
     """Between the chunks of (frames, bands) log-mel that begin at the frames `starts`, compared over `tau` frames."""
     edges = chunks(mel, tau)
     return keep_transitions(edges[starts + chunk - tau], edges[starts], kept)
 
 
 class ChunkViterbi:
-    def __init__(self, transitions: "scipy.sparse.csr_array", gamma: float) -> None:
+    def __init__(self, transitions: scipy.sparse.csr_array, gamma: float) -> None:
         self.transitions, self.gamma = transitions, gamma
         self.reach = float(transitions.data.max()) / gamma
 

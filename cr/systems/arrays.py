@@ -15,7 +15,7 @@ def as_rate(rate: Any) -> int:
     try:
         if float(rate) == int(rate) and int(rate) in RATES:
             return int(rate)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise CrError(f"a sample rate of {rate!r} Hz is not a whole number between {RATES[0]} and {RATES[-1]}")
 

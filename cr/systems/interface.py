@@ -31,7 +31,7 @@ from cr.systems.options import SystemOptions
 from cr.systems.streaming import hand_over, windows
 from cr.systems.talkers import Speaking, Turn, find_talker, followed_by
 
-DEFINED: dict[str, type["System"]] = {}  # every system whose class has been imported, by name
+DEFINED: dict[str, type[System]] = {}  # every system whose class has been imported, by name
 
 
 class Features(NamedTuple):

@@ -55,7 +55,7 @@ class Settings:
     source: Path | str = "the default settings"
 
     @classmethod
-    def read(cls, path: Path | None) -> "Settings":
+    def read(cls, path: Path | None) -> Settings:
         """With no file, the defaults. A line that no system takes is refused."""
         if path is None:
             return cls()

@@ -78,7 +78,7 @@ def test_correcting_whole_sentences_is_choosing_within_the_grammar_at_each_step(
         (result,) = whisper.write(states, listener.prompt, len(tokens) + 1, [tokens], suppress_tokens=others)
         tokens = [*tokens, result.sequences_ids[0][-1]]
         said = choices[tokens[-1]]
-    assert listener.transcribe(signals) == [" ".join(map(dict.get, listener.slots, said))]
+    assert listener.transcribe(signals) == [" ".join(map(dict.get, listener.slots, said, strict=True))]
 
 
 def test_speech_past_30_s_is_heard_whole_and_once(whisper, novel):

@@ -44,7 +44,9 @@ def test_the_best_path_of_units_agrees_with_trying_every_one(seed):
         return 0.2 + 0.3 * (1 - keys[a + 1] @ keys[b]) + REPEAT_COST * (a == b)
 
     def total(path):
-        return sum(row[u] for row, u in zip(worth, path, strict=True)) - sum(map(cost, path[:-1], path[1:]))
+        return sum(row[u] for row, u in zip(worth, path, strict=True)) - sum(
+            map(cost, path[:-1], path[1:], strict=True)
+        )
 
     assert total(best_path(affinity, units, dictionary, 0.2, 0.3)) == pytest.approx(max(map(total, product(*worth))))
 

@@ -12,7 +12,7 @@ from cr.asr.frontend import Frontend, delta_matrix
 from cr.asr.gmm import Gmm
 from cr.errors import CrError
 from cr.io.archive import read_entry
-from cr.io.options import Options, parse_options, split_option
+from cr.io.options import parse_options, split_option
 from cr.io.streams import read_exactly
 from cr.io.text import read_lines
 
@@ -135,7 +135,7 @@ def read_kaldi_model(path: Path) -> KaldiModel:
     return KaldiModel(gmm, transition_pdfs)
 
 
-def _options(cls: type[Options], path: Path) -> Options:
+def _options[Options](cls: type[Options], path: Path) -> Options:
     """From a file such as cmvn_opts, which holds a program's arguments and may be absent."""
     words = [word for _, line in read_lines(path) for word in line.split()] if path.exists() else []
     return parse_options(cls, dict(split_option(word, path) for word in words), path)

@@ -80,7 +80,7 @@ class PairedRestorer(ChunkRestorer):
         return self.config.gamma
 
     @cached_property
-    def network(self) -> "Paired":
+    def network(self) -> Paired:
         """Made on first use, since PyTorch takes seconds to import, and the jobs of stages 6 and 7 do not need it."""
         try:
             import safetensors.torch

@@ -31,7 +31,7 @@ class Labels:
     centroids: np.ndarray  # (pdfs, key size) the mean key of each label's units
 
     @classmethod
-    def of(cls, graph: Graph, dictionary: Dictionary) -> "Labels":
+    def of(cls, graph: Graph, dictionary: Dictionary) -> Labels:
         units = np.arange(0, len(dictionary), 1 + len(dictionary) // 100_000)
         units = units[dictionary.label[units] >= 0]
         counts = np.bincount(dictionary.label[units], minlength=graph.num_pdfs) + 5.0

@@ -62,7 +62,7 @@ class Separation:
         """Talkers, each with their (frames, bins) spectra and (frames,) logits of speaking."""
         frames = len(heard.level)
         planes = np.concatenate([heard.planes, heard.planes[-1:][: frames % 2]])[None]
-        for group in batched(self.voices, TOGETHER):
+        for group in batched(self.voices, TOGETHER, strict=False):
             if not set(group).isdisjoint(wanted):
                 voices = np.array([[self.voices[talker] for talker in group]])
                 filtered, speaks, _ = self.network.run(planes, voices, np.ones(voices.shape[:2], np.float32))

@@ -61,7 +61,7 @@ def _mean(stored: np.ndarray) -> np.ndarray:
     return np.where(total[:, -1:] > 0, total[:, :-1] / total[:, -1:].clip(1), -127) / STEPS + MIDDLE
 
 
-def departures(envelopes: np.ndarray, dictionary: Dictionary, index: "faiss.Index", sources: np.ndarray) -> np.ndarray:
+def departures(envelopes: np.ndarray, dictionary: Dictionary, index: faiss.Index, sources: np.ndarray) -> np.ndarray:
     """(bands, bands) the covariance of a unit's envelope about the mean of its nearest units in other utterances.
 
     `sources` is the utterance of each recording.
@@ -89,7 +89,7 @@ class Widener:
     framing: Framing
 
     @classmethod
-    def of(cls, dictionary: Part, framing: Framing) -> "Widener":
+    def of(cls, dictionary: Part, framing: Framing) -> Widener:
         return cls(dictionary.array(ENVELOPES), dictionary.array(DEPARTURES), framing)
 
     def typical(self, units: np.ndarray, affinity: np.ndarray) -> np.ndarray:
