@@ -10,6 +10,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from cr.dsp.resample import resample
 from cr.errors import CrError
@@ -134,6 +135,7 @@ def _resynthesis(
         yield at_rate(restored, samples, block, rate, output_rate, restorer.framing)
 
 
+@threadpool_limits.wrap(limits=1)  # as in `cr enhance`, since more threads round differently
 def resynthesise(restorer: Searcher, data: DataDir, predictions: str, paths: str, out: Path) -> None:
     """From rspecifiers. Entries for utterances outside `data` are passed over."""
 
