@@ -36,6 +36,11 @@ def session(graph: bytes, weights: Weights | None = None) -> onnxruntime.Inferen
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
+def as_batch(frames: np.ndarray) -> np.ndarray:
+    """(1, frames, ...), with the last frame repeated if their number is odd."""
+    return (np.concatenate([frames, frames[-1:]]) if len(frames) % 2 else frames)[None]
+
+
 class Network:
     """A graph from `export_graph` with all its weights, or an ONNX file that holds its own."""
 
@@ -48,10 +53,5 @@ class Network:
         return self.session.run(None, dict(zip(self.inputs, inputs, strict=True)))
 
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
-        """Outputs with a row for each frame, from (frames, ...) inputs.
-
-        This adds the batch axis, and repeats the last frame if their number is odd.
-        """
-        frames = len(inputs[0])
-        even = (np.concatenate([array, array[-1:]]) if frames % 2 else array for array in inputs)
-        return [output[0, :frames] for output in self.run(*(array[None] for array in even))]
+        """Outputs with a row for each frame, from (frames, ...) inputs."""
+        return [output[0, : len(inputs[0])] for output in self.run(*map(as_batch, inputs))]

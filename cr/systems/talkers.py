@@ -1,6 +1,7 @@
 """What a system that tells talkers apart says of them."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,15 @@ def followed_by(turns: list[Turn], later: Sequence[Turn], offset: float) -> None
     for start, end in later:
         goes_on = turns and offset + start - turns[-1].end < 0.001
         turns.append(Turn(turns.pop().start if goes_on else offset + start, offset + end))
+
+
+def by_talker(recordings: Sequence[Sequence[str]], numbers: Iterable[int]) -> dict[str, dict[str, list[int]]]:
+    """Some `numbers` of a dictionary's recordings, by talker and then by utterance."""
+    spoken: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for number in numbers:
+        utterance, talker = recordings[number]
+        spoken[talker][utterance].append(number)
+    return spoken
 
 
 def find_talker(name: str, talkers: Sequence[str], model: object) -> str:

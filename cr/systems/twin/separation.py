@@ -1,6 +1,5 @@
 """Parting the talkers of a block of audio, without PyTorch."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import batched
 
@@ -9,9 +8,10 @@ import numpy as np
 from cr.dsp.features import FULL_SCALE
 from cr.dsp.stft import power
 from cr.io.model import SEPARATOR, WEIGHTS, Part, open_part, own_separator
-from cr.nn.runtime import Network, load_weights
+from cr.nn.runtime import Network, as_batch, load_weights
 from cr.search.dictionary import Dictionary
 from cr.synthesis.decisions import decide
+from cr.systems.talkers import by_talker
 from cr.systems.twin.options import TwinOptions
 from cr.systems.twin.sides import BASE
 from cr.systems.twin.spectra import Heard, hear, log_power
@@ -31,9 +31,7 @@ def sample_speech(
     dictionary: Dictionary, recordings: Sequence[Sequence[str]], rate: int
 ) -> dict[str, list[np.ndarray]]:
     """Some utterances of each talker, each at the middle one of its speeds. `recordings` are utterances and talkers."""
-    versions: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for number, (utterance, talker) in enumerate(recordings):
-        versions[talker][utterance].append(number)
+    versions = by_talker(recordings, range(len(recordings)))
 
     def audio(numbers: list[int]) -> np.ndarray:
         first, end = np.searchsorted(dictionary.recording, np.int32(numbers[len(numbers) // 2]) + np.int32([0, 1]))
@@ -61,7 +59,7 @@ class Separation:
     def _streams(self, heard: Heard, wanted: Sequence[str]) -> Iterator[tuple[str, tuple[np.ndarray, np.ndarray]]]:
         """Talkers, each with their (frames, bins) spectra and (frames,) logits of speaking."""
         frames = len(heard.level)
-        planes = np.concatenate([heard.planes, heard.planes[-1:][: frames % 2]])[None]
+        planes = as_batch(heard.planes)
         for group in batched(self.voices, TOGETHER, strict=False):
             if not set(group).isdisjoint(wanted):
                 voices = np.array([[self.voices[talker] for talker in group]])

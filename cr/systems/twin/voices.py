@@ -1,6 +1,5 @@
 """What a dictionary notes of its talkers' voices, so that restoration can tell them from strangers."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from cr.io.datadir import DataDir
 from cr.search.dictionary import Dictionary
 from cr.search.index import nearest_units
+from cr.systems.talkers import by_talker
 from cr.systems.twin.evidence import Evidence
 from cr.systems.twin.judgement import familiarity
 from cr.systems.twin.options import TwinOptions
@@ -39,12 +39,8 @@ def note_voices(
     index: faiss.Index,
 ) -> None:
     """Update a dictionary's `voices` and usual `familiarity` from a sample of the recordings that were `added`."""
-    spoken: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for number in added:
-        utterance, talker = facts["recordings"][number]
-        spoken[talker][utterance].append(number)
     voices, usual, rate = facts.setdefault("voices", {}), [], options.framing.rate
-    for talker, utterances in spoken.items():
+    for talker, utterances in by_talker(facts["recordings"], added).items():
         heard = []
         for utterance in list(utterances)[:: 1 + len(utterances) // SAMPLE]:
             samples = clean.audio(utterance, rate)[0]
