@@ -13,6 +13,7 @@ train=
 held_out=
 noises=
 lexicon=
+lm_text=
 set="test"
 train_words=40000
 devel_words=2500
@@ -26,6 +27,7 @@ help_message="Usage: $0 --train DIR --held-out DIR [options]
   --held-out DIR      another, with talkers that neither it nor the shipped base has, such as dev-clean
   --noises DIR        recordings of noise (default: generated noise)
   --lexicon FILE      pronunciations (default: CMUdict)
+  --lm-text FILE      more text for the language model, a sentence on each line, from other books than the held-out
   --set NAME          what stages 3 to 6 work on: test, or devel for tuning (default: $set)
   --train-words N     the speech for the acoustic models; 10000 words are about an hour (default: $train_words)
   --devel-words N     (default: $devel_words)
@@ -68,7 +70,7 @@ if stage 0 "prepare the corpus, the lexicon and the language model"; then
   [[ -n $train && -n $held_out ]] || fail "name the speech with --train DIR and --held-out DIR"
   local/prepare_data.py --train-words "$train_words" --devel-words "$devel_words" --test-words "$test_words" \
     "$train" "$held_out" "$data"
-  local/prepare_lang.py ${lexicon:+--lexicon "$lexicon"} "$data/all/text" "$data/lang"
+  local/prepare_lang.py ${lexicon:+--lexicon "$lexicon"} ${lm_text:+--lm-text "$lm_text"} "$data/all/text" "$data/lang"
 fi
 
 if stage 1 "train Kaldi's models on clean speech"; then

@@ -2,6 +2,7 @@
 """Write the text files from which Kaldi's programs make a lexicon, a bigram language model and phone models."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,10 +12,21 @@ import click
 from cr.asr.formats.lexicon import choose_lexicon
 from cr.asr.grammar import Grammar, kneser_ney_bigrams, ngram_grammar
 from cr.asr.inventory import GARBAGE, SILENCE, UNKNOWN, Lexicon, look_up
-from cr.io.text import read_table, write_lines
+from cr.errors import CrError
+from cr.io.text import read_lines, read_table, write_lines
 
 EPSILON, BACKOFF = "<eps>", "#0"
 START, BETWEEN, PAUSE = range(3)  # states of the lexicon
+VOCABULARY = 20_000  # the commonest words of any further text, which join those of the transcripts
+WORD = re.compile(r"\w+(?:'\w+)*")
+
+
+def read_prose(path: Path) -> list[list[str]]:
+    """The words of each line, spelt as in the transcripts: in lower case, and with no punctuation."""
+    lines = (line.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'") for _, line in read_lines(path))
+    if not (sentences := [words for line in lines if (words := WORD.findall(line))]):
+        raise CrError(f"{path}: holds no words")
+    return sentences
 
 
 def disambiguated(lexicon: Lexicon) -> list[tuple[str, tuple[str, ...]]]:
@@ -55,11 +67,16 @@ def topology(phones: range) -> list[str]:
     return [head, *states, "<State> 3 </State> </TopologyEntry> </Topology>"]
 
 
-def language_files(text: Mapping[str, str], given: Path | None) -> dict[str, list[str]]:
-    spoken = sorted({word for line in text.values() for word in line.split()})
-    known = choose_lexicon(given, spoken)
-    lexicon = {word: forms for word in spoken if (forms := look_up(word, known))} | {UNKNOWN: [(GARBAGE,)]}
-    sentences = {key: [word if word in lexicon else UNKNOWN for word in line.split()] for key, line in text.items()}
+def language_files(text: Mapping[str, str], prose: list[list[str]], given: Path | None) -> dict[str, list[str]]:
+    def in_lexicon(words: list[str]) -> list[str]:
+        return [word if word in lexicon else UNKNOWN for word in words]
+
+    spoken = {word for line in text.values() for word in line.split()}
+    known, written = choose_lexicon(given, sorted(spoken)), Counter(word for words in prose for word in words)
+    vocabulary = sorted(spoken | {word for word, _ in written.most_common(VOCABULARY)})
+    lexicon = {word: forms for word in vocabulary if (forms := look_up(word, known))} | {UNKNOWN: [(GARBAGE,)]}
+    sentences = {key: in_lexicon(line.split()) for key, line in text.items()}
+    bigrams = kneser_ney_bigrams([*sentences.values(), *map(in_lexicon, prose)])
     entries = disambiguated(lexicon)
     sounds = [SILENCE, *sorted({phone for forms in lexicon.values() for form in forms for phone in form})]
     marks = [BACKOFF, *sorted({form[-1] for _, form in entries} - {*sounds})]
@@ -73,18 +90,22 @@ def language_files(text: Mapping[str, str], given: Path | None) -> dict[str, lis
         "roots.int": [f"shared split {phone}" for phone in phones[1:]] + ["not-shared not-split 1"],
         "topo": topology(phones),
         "L.txt": [*lexicon_arcs(entries)],
-        "G.txt": [*grammar_arcs(ngram_grammar(kneser_ney_bigrams(sentences.values())))],
+        "G.txt": [*grammar_arcs(ngram_grammar(bigrams))],
         "text.int": [" ".join([key, *(str(words[word]) for word in line)]) for key, line in sentences.items()],
     }
 
 
 @click.command(help=__doc__)
 @click.option("--lexicon", type=click.Path(exists=True, path_type=Path), help="Pronunciations.  [default: CMUdict]")
+@click.option("--lm-text", type=click.Path(exists=True, path_type=Path), help="More sentences, one on each line.")
 @click.argument("text", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.argument("out", type=click.Path(file_okay=False, path_type=Path))
-def main(lexicon: Path | None, text: Path, out: Path) -> None:
-    for name, lines in language_files(read_table(text), lexicon).items():
-        write_lines(out / name, lines)
+def main(lexicon: Path | None, lm_text: Path | None, text: Path, out: Path) -> None:
+    try:
+        for name, lines in language_files(read_table(text), read_prose(lm_text) if lm_text else [], lexicon).items():
+            write_lines(out / name, lines)
+    except CrError as error:
+        raise click.ClickException(str(error)) from error
 
 
 if __name__ == "__main__":
