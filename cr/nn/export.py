@@ -7,10 +7,11 @@ a fine-tuned network reuses the graph of the one that it started from. `cr.nn.ru
 import logging
 import warnings
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import safetensors.torch
 import torch
-from onnxscript import ir, optimizer
+from onnxscript import ir, optimizer, rewriter
 from torch import Tensor, nn
 
 from cr.errors import CrError
@@ -18,6 +19,7 @@ from cr.errors import CrError
 Axes = Mapping[int, object]  # the axes of an input whose length varies, each with its torch.export.Dim
 FRAMES: Axes = {1: torch.export.Dim.DYNAMIC}
 EVEN_FRAMES: Axes = {1: 2 * torch.export.Dim("pairs")}
+MOST_WEIGHT = 64.0  # as an integer. AVX2 adds pairs of products in 16 bits, which larger weights would overflow
 
 
 def _trace(network: nn.Module, inputs: Mapping[str, Tensor], outputs: Sequence[str], axes: list[Axes]) -> ir.Model:
@@ -44,13 +46,35 @@ def _serialise(model: ir.Model) -> bytes:
     return proto.SerializeToString()
 
 
+def _use_integers(model: ir.Model, prefix: str) -> None:
+    """Multiply in 8 bits by the matrices whose names begin so. ONNX Runtime rounds them when it opens the graph."""
+
+    def in_floats(op: Any, rows: ir.Value, weight: ir.Value) -> ir.Value:
+        return op.MatMul(rows, op.Transpose(weight))
+
+    def in_integers(op: Any, rows: ir.Value, weight: Any) -> ir.Value:
+        largest = op.ReduceMax(op.Abs(weight), op.Constant(value_ints=[1]), keepdims=0)
+        scale = op.Div(op.Max(largest, op.Constant(value_float=1e-20)), op.Constant(value_float=MOST_WEIGHT))
+        zeros = op.Constant(value=ir.tensor([0] * weight.shape[0], ir.DataType.INT8))
+        rounded = op.Transpose(op.QuantizeLinear(weight, scale, zeros, axis=0))
+        return op.DynamicQuantizeMatMul(rows, rounded, scale, _domain="com.microsoft")
+
+    rule = rewriter.RewriteRule(in_floats, in_integers, lambda _, weight, **__: weight.name.startswith(prefix))
+    rule.apply_to_model(model)
+
+
 def export_graph(
-    network: nn.Module, inputs: Mapping[str, Tensor], outputs: Sequence[str], axes: Axes | Sequence[Axes] = FRAMES
+    network: nn.Module,
+    inputs: Mapping[str, Tensor],
+    outputs: Sequence[str],
+    axes: Axes | Sequence[Axes] = FRAMES,
+    coarse: str | None = None,
 ) -> bytes:
     """The ONNX graph of `network(*inputs.values())`, with a place for each entry of `state_dict()` but not its value.
 
     `inputs` are named examples, whose varying axes must be longer than 2. `axes` says which those are, for all the
-    inputs or for each in turn. By default it is the second, as in (1, frames, width).
+    inputs or for each in turn. By default it is the second, as in (1, frames, width). The linear layers of the
+    submodule named `coarse` compute with 8-bit integers, which is nearly twice as fast.
     """
     model = _trace(network, inputs, outputs, [axes] * len(inputs) if isinstance(axes, Mapping) else list(axes))
     graph, state = model.graph, network.state_dict()
@@ -61,6 +85,8 @@ def export_graph(
         weight.const_value = None
         graph.inputs.append(weight)
     optimizer.optimize(model)
+    if coarse:
+        _use_integers(model, f"{coarse}.")
     for name, weight in weights.items():
         graph.inputs.remove(weight)
         like = ir.tensor(state[name].cpu().numpy())

@@ -22,10 +22,19 @@ class TwoInputs(nn.Module):
         return hidden * second, hidden.reshape(1, -1, 128).flip(2).reshape(1, -1, 64)
 
 
+def exported_graph(coarse=None):
+    examples = {"first": torch.zeros(1, 8, 64), "second": torch.zeros(1, 8, 1)}
+    return export_graph(TwoInputs(), examples, ["product", "pairs"], EVEN_FRAMES, coarse)
+
+
 @pytest.fixture(scope="module")
 def graph():
-    examples = {"first": torch.zeros(1, 8, 64), "second": torch.zeros(1, 8, 1)}
-    return export_graph(TwoInputs(), examples, ["product", "pairs"], EVEN_FRAMES)
+    return exported_graph()
+
+
+@pytest.fixture(scope="module")
+def coarse_graph():
+    return exported_graph("layers")
 
 
 @pytest.mark.parametrize(("frames", "half", "tolerance"), [(2, False, 1e-4), (50, False, 1e-4), (50, True, 1e-2)])
@@ -50,3 +59,15 @@ def test_weights_that_overflow_are_refused():
     nn.init.constant_(network.weight, 1e6)
     with pytest.raises(CrError, match="diverged"):
         export_weights(network, half=True)
+
+
+@pytest.mark.parametrize("scale", [0, 1e-3, 1, 300])
+def test_eight_bit_layers_come_close_to_the_exact_ones(coarse_graph, scale):
+    torch.manual_seed(0)
+    network, inputs = TwoInputs(), (torch.randn(1, 50, 64), torch.ones(1, 50, 1))
+    network.layers[0].layers[3].weight.data *= scale * torch.logspace(0, -2, 64)[:, None]
+    ours = Network(coarse_graph, load_weights(export_weights(network)))(*(x[0].numpy() for x in inputs))[0]
+    theirs = network(*inputs)[0][0].detach().numpy()
+    error = np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
+    assert error < 0.02
+    assert error > 1e-4 or scale < 1

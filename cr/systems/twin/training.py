@@ -78,7 +78,7 @@ def save_twin(twin: Twin, material: Material, start: Part | None, model_dir: Pat
     else:
         planes, mel = torch.ones(1, 32, config.framing.fft_size // 2 + 1, 2), torch.ones(1, 32, config.num_mel_bins)
         graphs = {
-            DAMAGED: export_graph(twin.damaged, {"spectra": planes}, Heads._fields, EVEN_FRAMES),
+            DAMAGED: export_graph(twin.damaged, {"spectra": planes}, Heads._fields, EVEN_FRAMES, coarse="trunk"),
             CLEAN: export_graph(twin.clean, {"mel": mel}, ["key"]),
         }
     with TwinSystem.save(model_dir, config, crowd=material.crowd, steps=steps) as folder:
