@@ -47,7 +47,8 @@ def test_kaldi_trains_and_decodes_unseen_sentences_of_other_talkers(work, tmp_pa
         write_audio(tmp_path / f"{key}.wav", speak(line.split(), rng)[0], 16000)
     write_data_dir(tmp_path / "others", {k: tmp_path / f"{k}.wav" for k in text}, {k: k[0] for k in text}, text)
     options = ["--train", work / "train", "--held-out", tmp_path / "others", "--lexicon", work / "train/lexicon.txt"]
-    options += ["--train-words=500", "--leaves=30", "--gaussians=60", "--network-steps=10", "--work-dir", folder]
+    options += ["--train-words=500", "--leaves=30", "--gaussians=60", "--network-steps=10"]
+    options += ["--work-dir", "../my work"]  # a relative path, as the default is
     done = subprocess.run(["./run.sh", *options], cwd=recipe, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     test, devel = (DataDir.load(folder / "data" / name) for name in ("test", "devel"))
@@ -57,3 +58,14 @@ def test_kaldi_trains_and_decodes_unseen_sentences_of_other_talkers(work, tmp_pa
     for name in ("direct", "control", "network", "gmm", "abys"):
         assert len(read_table(folder / f"exp/abys/estimated_{name}/hyp.txt")) == 2
     assert "guided by the network" in (folder / "exp/abys/RESULTS.md").read_text()
+
+
+def test_further_text_adds_its_words_and_their_order_to_the_language_model(tmp_path):
+    language = runpy.run_path(str(RECIPE.with_name("librispeech_abys") / "local/prepare_lang.py"))
+    (tmp_path / "lexicon.txt").write_text("so s o\nia i a\nit's i t s\n")
+    (tmp_path / "prose.txt").write_text('"It\N{RIGHT SINGLE QUOTATION MARK}s so," -- Zed\r\n\r\n...\n', "utf-8-sig")
+    prose = language["read_prose"](tmp_path / "prose.txt")
+    assert prose == [["it's", "so", "zed"]]
+    files = language["language_files"]({"a": "so ia"}, prose, tmp_path / "lexicon.txt")
+    assert [line.split()[0] for line in files["words.txt"]] == ["<eps>", "ia", "it's", "so", "<unk>", "#0"]
+    assert sum(" so so " in arc for arc in files["G.txt"]) == 3  # after the start, after it's, and after any word

@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import count
 from pathlib import Path
 
 import click
@@ -43,15 +44,19 @@ def disambiguated(lexicon: Lexicon) -> list[tuple[str, tuple[str, ...]]]:
 
 def lexicon_arcs(entries: list[tuple[str, tuple[str, ...]]]) -> Iterator[str]:
     """A transducer from phones to words, with a pause before and after each word half of the time."""
-    either = [f"{state} {EPSILON} {EPSILON} {math.log(2)}" for state in (BETWEEN, PAUSE)]
-    yield from (f"{START} {arc}" for arc in either)
+
+    def either(source: int, phone: str, word: str) -> Iterator[str]:
+        return (f"{source} {target} {phone} {word} {math.log(2)}" for target in (BETWEEN, PAUSE))
+
+    yield from either(START, EPSILON, EPSILON)
     yield from (f"{PAUSE} {BETWEEN} {SILENCE} {EPSILON}", f"{BETWEEN} {BETWEEN} {BACKOFF} {BACKOFF}", f"{BETWEEN}")
-    last = PAUSE
+    fresh = count(PAUSE + 1)
     for word, form in entries:
-        for at, phone in enumerate(form):
-            yield f"{last if at else BETWEEN} {last + 1} {phone} {EPSILON if at else word}"
-            last += 1
-        yield from (f"{last} {arc}" for arc in either)
+        source = BETWEEN
+        for phone in form[:-1]:
+            yield f"{source} {(source := next(fresh))} {phone} {word}"
+            word = EPSILON
+        yield from either(source, form[-1], word)
 
 
 def grammar_arcs(grammar: Grammar) -> Iterator[str]:

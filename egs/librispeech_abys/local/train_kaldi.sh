@@ -6,14 +6,16 @@ set -euo pipefail
 [[ $# -eq 6 ]] || { echo "Usage: $0 LEAVES GAUSSIANS SMALL DATA LANG DIR" >&2; exit 1; }
 leaves=$1 gaussians=$2 small=$(realpath "$3") data=$(realpath "$4") lang=$(realpath "$5")
 mkdir -p "$6"/{mono,tri}
+top=$PWD # from which the paths in feats.scp lead
 cd "$6"
 ln -sfn "$lang" lang # Kaldi hands some arguments to a shell, so all paths below are plain ones
 echo --norm-vars=true | tee mono/cmvn_opts >tri/cmvn_opts
 echo --left-context=3 --right-context=3 >tri/splice_opts
 
+raw() { (cd "$top" && copy-feats "scp:$1/feats.scp" ark:-); }
 normalised() {
-  compute-cmvn-stats "--spk2utt=ark:$data/spk2utt" "scp:$data/feats.scp" ark:cmvn.ark
-  apply-cmvn --config=tri/cmvn_opts "--utt2spk=ark:$1/utt2spk" ark:cmvn.ark "scp:$1/feats.scp" ark:-
+  raw "$data" | compute-cmvn-stats "--spk2utt=ark:$data/spk2utt" ark:- ark:cmvn.ark
+  raw "$1" | apply-cmvn --config=tri/cmvn_opts "--utt2spk=ark:$1/utt2spk" ark:cmvn.ark ark:- ark:-
 }
 spliced() { splice-feats --left-context=3 --right-context=3 ark:normalised.ark ark:-; }
 transform() { spliced | transform-feats tri/final.mat ark:- ark:tri/feats.ark; }
@@ -44,8 +46,7 @@ rotate() {
   transform
 }
 
-fstcompile --isymbols=lang/phones.txt --osymbols=lang/words.txt lang/L.txt | fstrmepsilon |
-  fstarcsort --sort_type=olabel >L.fst
+fstcompile --isymbols=lang/phones.txt --osymbols=lang/words.txt lang/L.txt | fstarcsort --sort_type=olabel >L.fst
 fstcompile --isymbols=lang/words.txt --osymbols=lang/words.txt lang/G.txt | fstconnect | fstarcsort >G.fst
 
 normalised "$small" | add-deltas ark:- ark:mono/feats.ark
