@@ -75,9 +75,8 @@ class Repairer:
     def _recogniser(self, cepstra: np.ndarray, others: np.ndarray | float, lattice: Lattice | None) -> Cost:
         """L_H, over the given lattice or else over one that is made from these cepstra."""
         prior, scale = self.prior, self.options.acoustic_scale
-        if lattice and not prior.guide:
-            return RecogniserCost(prior, lattice, scale, others)
-        scores = scale * prior.path_scores(cepstra * self._lifter, self.options.guide_share, others)
+        if lattice is None or prior.guide:
+            scores = scale * prior.path_scores(cepstra * self._lifter, self.options.guide_share, others)
         if lattice is None:
             if prior.graph is None:
                 raise CrError("there is no lattice, and the model has no graph to make one")

@@ -1,7 +1,7 @@
 """Finishing the other utterances when one is bad, without ever reporting success."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Self
 
@@ -30,8 +30,19 @@ class Failures:
         try:
             yield
         except CrError as error:
-            log.error("%s failed: %s", utterance, error)
-            self.causes.setdefault(utterance, str(error))
+            self._note(utterance, error)
+
+    def successes[Result](self, outcomes: Iterable[tuple[str, Result | CrError]]) -> Iterator[tuple[str, Result]]:
+        """For work in other processes, which return each utterance's error in place of its result."""
+        for utterance, outcome in outcomes:
+            if isinstance(outcome, CrError):
+                self._note(utterance, outcome)
+            else:
+                yield utterance, outcome
+
+    def _note(self, utterance: str, error: CrError) -> None:
+        log.error("%s failed: %s", utterance, error)
+        self.causes.setdefault(utterance, str(error))
 
     def __enter__(self) -> Self:
         return self

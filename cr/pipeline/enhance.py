@@ -59,11 +59,9 @@ def write_restored(
     ):
         names = ("pitch", "confidence", "share") if tracks else ()
         writers = {n: stack.enter_context(ArchiveWriter.to_files(new / f"{n}.ark", new / f"{n}.scp")) for n in names}
-        for utterance, outcome in progress(outcomes, "restoring", len(data.ids)):
+        for utterance, (track, words) in failures.successes(progress(outcomes, "restoring", len(data.ids))):
             with failures.guard(utterance):
-                if isinstance(outcome, CrError):
-                    raise outcome
-                wavs[utterance], (track, hypotheses[utterance]) = restored_path(out, utterance), outcome
+                wavs[utterance], hypotheses[utterance] = restored_path(out, utterance), words
                 for name, writer in writers.items():
                     writer.write(utterance, getattr(track, name))
                 if tracks:

@@ -56,12 +56,9 @@ def _into_folder(system: System, data: DataDir, out: Path, processes: int, apart
     outputs, wavs = replace(data, ids=sorted(utt2spk)), dict[str, Path]()
     with Failures() as failures, restored_dir(outputs, out, f"{system.fingerprint}-separate") as (new, _):
         lines, outcomes = [], progress(parallel_map(work, data.ids, processes), "separating", len(ids))
-        for utterance, outcome in zip(data.ids, outcomes, strict=True):
-            with failures.guard(utterance):
-                if isinstance(outcome, CrError):
-                    raise outcome
-                lines += outcome
-                wavs |= {key: restored_path(out, key) for key in ids[utterance].values()}
+        for utterance, turns in failures.successes(zip(data.ids, outcomes, strict=True)):
+            lines += turns
+            wavs |= {key: restored_path(out, key) for key in ids[utterance].values()}
         if not wavs:
             failures.raise_any()
         done = ids.keys() - failures.causes.keys()
