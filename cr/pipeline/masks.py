@@ -24,33 +24,38 @@ from cr.systems.twin.system import TwinSystem
 
 IDEAL_MASKS = {"binary": ideal_binary_mask, "ratio": ideal_ratio_mask}
 
-Estimator = Callable[[np.ndarray], np.ndarray]  # from (samples,) to (frames, bins)
+Estimator = Callable[[np.ndarray], list[np.ndarray]]  # from (samples,) to a (frames, bins) mask, and any doubts
 
 
 def _masker(system: System) -> Estimator:
     if isinstance(system, MaskSystem):
-        return system.mask
+        return lambda samples: [system.mask(samples)]
     if (speech_mask := system.speech_mask) is None:
         raise CrError(f"{system.part.path.parent}: gives no masks; use the base, a talker's model or a `mask` model")
-    return lambda samples: speech_mask(samples, False)
+    return lambda samples: [speech_mask(samples, False)]
 
 
 def _doubter(system: System) -> Estimator:
-    """The error in nats that the network expects in its estimate of the speech's log power."""
+    """A doubt is the error in nats that the network expects in its estimate of the speech's log power."""
     if not isinstance(system, TwinSystem):
         raise CrError(f"{system.part.path.parent}: gives no doubts; use the base or a talker's model")
-    return lambda samples: system.sides.analyse(samples).doubt @ spreading(system.config)
+
+    def estimate(samples: np.ndarray) -> list[np.ndarray]:
+        analysis = system.sides.analyse(samples)
+        return [analysis.mask, analysis.doubt @ spreading(system.config)]
+
+    return estimate
 
 
 def estimate_masks(system: System, data: DataDir, masks: ArchiveWriter, doubts: ArchiveWriter | None = None) -> None:
-    outputs = [(masks, _masker(system)), *([(doubts, _doubter(system))] if doubts else [])]
+    writers, estimate = ([masks, doubts], _doubter(system)) if doubts else ([masks], _masker(system))
     with masks, doubts or nullcontext(), Failures() as failures:
         for utterance in progress(data.ids, "masks"):
             with failures.guard(utterance):
                 samples = data.audio(utterance, system.framing.rate)[0]
-                for writer, estimate in outputs:
-                    framed = system.framing.count(len(samples))
-                    writer.write(utterance, estimate(samples) if framed else np.zeros((0, 0)))
+                made = estimate(samples) if system.framing.count(len(samples)) else [np.zeros((0, 0))] * len(writers)
+                for writer, matrix in zip(writers, made, strict=True):
+                    writer.write(utterance, matrix)
 
 
 def write_ideal_masks(

@@ -45,6 +45,11 @@ class Analysis:
         """(frames, bins) of the input."""
         return power(self.heard.spectra)
 
+    @property
+    def mask(self) -> np.ndarray:
+        """(frames, bins) the filter's gain on amplitude, up to 1."""
+        return np.minimum(np.abs(self.filtered) / (np.abs(self.heard.spectra) + 1e-9), 1)
+
     @cached_property
     def activity(self) -> np.ndarray:
         """(frames,) a weight that grows with the loudness of the predicted speech, and is near 1 in vowels."""

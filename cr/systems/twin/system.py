@@ -119,8 +119,7 @@ class TwinSystem(UnitSearcher):
 
     def speech_mask(self, samples: np.ndarray, anybody: bool) -> np.ndarray:
         """A talker's own network takes other talkers for noise, so the mask for `anybody` is the base's."""
-        analysis = (anybody and self.base or self.sides).analyse(samples)
-        return np.minimum(np.abs(analysis.filtered) / (np.abs(analysis.heard.spectra) + 1e-9), 1)
+        return (anybody and self.base or self.sides).analyse(samples).mask
 
     def shortlist(self, analysis: Analysis, dense: bool = False, without: Collection[int] = ()) -> Candidates:
         return self.candidates(
