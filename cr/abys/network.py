@@ -1,4 +1,4 @@
-"""A small neural acoustic model, which learns the pdfs of a GMM from clean speech that it damages itself."""
+"""A small neural acoustic model, which learns the pdfs of a GMM from damaged copies of clean speech."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ from cr.nn.training import Trainer
 
 CHANNELS, DILATIONS = 160, (1, 2, 4, 6)
 BATCH, CROP, LEARNING_RATE = 16, 96, 4e-3
-COPIES = 3  # of each utterance, each with its own errors
+FEWEST_COPIES, MOST_COPIES = 3, 6  # of each utterance, each with its own errors
 ERROR_SPREAD, FILLING = 2.0, 0.4  # of a hidden band: its error in nats, and how far it is drawn towards the noise
 MOST_SHIFT = 0.5  # mel bands by which the spectrum moves, as if for another talker
 
@@ -64,15 +64,21 @@ def with_errors(mfcc: np.ndarray, features: MfccOptions, rng: np.random.Generato
     return (levels + expit(noise - levels) * errors) @ dct * lift
 
 
+def useful_copies(frames: int, steps: int) -> int:
+    """How many damaged copies of so many frames training would read."""
+    return min(max(steps * BATCH * CROP // frames, FEWEST_COPIES), MOST_COPIES)
+
+
 def train_network(
-    prior: Prior, mfccs: Sequence[np.ndarray], speakers: Sequence[str], pdfs: Sequence[np.ndarray], steps: int
+    prior: Prior, copies: Sequence[np.ndarray], speakers: Sequence[str], pdfs: Sequence[np.ndarray], steps: int
 ) -> AcousticNetwork:
-    """From each utterance's MFCCs, speaker and (frames,) pdfs. The result takes the features of the prior."""
-    rng, parts = np.random.default_rng(0), []
-    for _ in range(COPIES):
-        damaged = [with_errors(mfcc, prior.features, rng) for mfcc in mfccs]
-        parts += [part.astype(np.float32) for part in prior.frontend.apply_all(damaged, speakers)]
-    inputs, labels = np.concatenate(parts), np.concatenate([*pdfs] * COPIES).astype(np.int64)
+    """From each utterance's (copies, frames, cepstra) MFCCs, speaker and (frames,) pdfs.
+
+    The result takes the features of the prior.
+    """
+    parts = (prior.frontend.apply_all(mfccs, speakers) for mfccs in zip(*copies, strict=True))
+    inputs = np.concatenate([np.concatenate([*part], dtype=np.float32) for part in parts])
+    labels = np.concatenate([*pdfs] * len(copies[0]), dtype=np.int64)
 
     def draw(rng: np.random.Generator, step: int) -> list[np.ndarray]:
         rows = (rng.integers(len(labels), size=(BATCH, 1)) + np.arange(CROP)) % len(labels)

@@ -7,15 +7,18 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
-from cr.abys.network import AcousticNetwork, train_network
+from cr.abys.network import AcousticNetwork, train_network, useful_copies
 from cr.abys.prior import Prior
 from cr.abys.torch_model import TorchModel
-from cr.dsp.features import features_of
+from cr.degrade.sources import generator
 from cr.errors import CrError
 from cr.io.archive import read_archive
 from cr.io.atomic import atomic_file
 from cr.io.datadir import DataDir
 from cr.io.progress import progress
+from cr.jobs.local import usable_cores
+from cr.jobs.workers import parallel_map
+from cr.pipeline.abys_examples import Examples
 
 PROBE_FRAMES = 32
 
@@ -26,17 +29,23 @@ def _shapes(prior: Prior) -> tuple[np.ndarray, tuple[int, ...]]:
     return probe, prior.model.loglikes(probe).shape
 
 
-def write_network(prior: Prior, data: DataDir, alignments: str, steps: int, out: Path) -> None:
+def write_network(prior: Prior, data: DataDir, alignments: str, noises: Path | None, steps: int, out: Path) -> None:
     """Train on the utterances of `data` that the rspecifier `alignments` labels with the prior's pdfs."""
     labels = {key: pdfs for key, pdfs in read_archive(alignments) if key in data.utt2spk and (pdfs >= 0).any()}
     if not labels:
         raise CrError(f"{alignments}: labels no utterance of {data.path}")
-    mfccs, count = [], _shapes(prior)[1][1]
-    for key in progress([*labels], "features"):
-        mfccs.append(features_of(data.audio(key, prior.features.framing.rate)[0], prior.features))
-        if labels[key].shape != (len(mfccs[-1]),) or not 0 <= labels[key].min() <= labels[key].max() < count:
-            raise CrError(f"{alignments}: {key} needs a pdf from 0 to {count - 1} for each of {len(mfccs[-1])} frames")
-    network = train_network(prior, mfccs, [data.utt2spk[key] for key in labels], [*labels.values()], steps)
+    examples, count = Examples(data, noises, prior.features), _shapes(prior)[1][1]
+    each = useful_copies(sum(map(len, labels.values())), steps)
+
+    def make(key: str) -> np.ndarray:
+        samples = data.audio(key, prior.features.framing.rate)[0]
+        frames = prior.features.framing.count(len(samples))
+        if labels[key].shape != (frames,) or not 0 <= labels[key].min() <= labels[key].max() < count:
+            raise CrError(f"{alignments}: {key} needs a pdf from 0 to {count - 1} for each of {frames} frames")
+        return examples.copies(samples, each, generator(0, key))
+
+    copies = [*progress(parallel_map(make, [*labels], usable_cores()), "masking", len(labels))]
+    network = train_network(prior, copies, [data.utt2spk[key] for key in labels], [*labels.values()], steps)
     with atomic_file(out) as temporary:
         temporary.write_bytes(save(network.state_dict()))
 

@@ -83,7 +83,7 @@ fi
 
 if stage 2 "train the network on Kaldi's alignments"; then
   run_one "$exp/log/network" cr abys-train --mfcc-config conf/mfcc.conf --steps "$network_steps" \
-    "$model" "$data/train" "ark:$model/pdfs.ark" "$network"
+    ${noises:+--noises "$noises"} "$model" "$data/train" "ark:$model/pdfs.ark" "$network"
 fi
 
 # The weights of the language model below, and the settings in conf/, were chosen on devel.

@@ -92,8 +92,8 @@ fi
 if stage 1 "train a GMM and a network on clean speech"; then
   job recogniser cr align --cmvn utterance --feats-config $conf/mfcc.conf ${grammar:+--lm "$grammar"} \
     "$data/train" "$dir/recogniser"
-  job network cr abys-train --steps "$network_steps" "$dir/recogniser" "$data/train" "scp:$dir/recogniser/ali.scp" \
-    "$network"
+  job network cr abys-train --steps "$network_steps" ${noises:+--noises "$noises"} \
+    "$dir/recogniser" "$data/train" "scp:$dir/recogniser/ali.scp" "$network"
 fi
 
 if stage 2 "make masks"; then
