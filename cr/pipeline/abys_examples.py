@@ -24,11 +24,8 @@ class Examples:
     def __init__(self, clean: DataDir, noises: Path | None, features: MfccOptions) -> None:
         base = open_twin(BASE)
         self.sources = load_sources(clean, None, noises, "train", features.framing.rate, 0)
-        self.sides, self.features, self.effects = (
-            Sides(base, base.options(TwinOptions)),
-            features,
-            [*map(parse_effect, DAMAGE)],
-        )
+        self.sides = Sides(base, base.options(TwinOptions))
+        self.features, self.effects = features, [*map(parse_effect, DAMAGE)]
 
     def _masked(self, samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         noisy, features = damage(samples, self.effects, self.sources, rng).samples, self.features

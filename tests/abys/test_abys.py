@@ -4,10 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from cr.abys.network import useful_copies
 from cr.abys.options import AbysOptions
 from cr.abys.spectrum import Observation, analyse, fit_doubt, fit_mask, itakura_saito, synthesise
 from cr.asr.recogniser import MFCC
-from cr.dsp.features import dct_matrix, lifter, mfcc
+from cr.dsp.features import dct_matrix, features_of, lifter, mfcc
 from cr.dsp.framing import Framing
 from cr.dsp.level import rms
 from cr.dsp.masks import ideal_binary_mask, ideal_ratio_mask
@@ -18,6 +19,7 @@ from cr.io.datadir import DataDir
 from cr.io.mixtures import Mixtures
 from cr.io.options import read_options
 from cr.io.text import read_table
+from cr.pipeline.abys_examples import Examples
 from cr.pipeline.abys_report import relative_gain, word_errors
 
 
@@ -215,6 +217,20 @@ def test_a_trained_network_recognises_and_guides(work, cr, run, systems, mixture
     guided, direct = (open_archive(folder / "feats.scp") for folder in (tmp_path, systems / "oracle_direct"))
     assert distance(guided, mixtures) < distance(direct, mixtures)
     assert "not a network" in run(tmp_path, "--guide", work / "ali/recogniser.safetensors", fails=True)
+
+
+def test_the_network_learns_from_the_given_noise_as_the_base_masks_it(work, tmp_path):
+    data, time = DataDir.load(work / "train"), np.arange(48000) / 16000
+    for name, hertz in {"low": 300, "high": 6000}.items():
+        write_audio(tmp_path / name / "tone.wav", 0.5 * np.sin(2 * np.pi * hertz * time), 16000)
+    samples = data.audio("s1_000", 16000)[0]
+    low, high = (
+        Examples(data, tmp_path / name, MFCC).copies(samples, 3, np.random.default_rng(0)) for name in ("low", "high")
+    )
+    assert low.shape == (3, *features_of(samples, MFCC).shape)
+    np.testing.assert_array_equal(low[0], high[0])  # imagined errors
+    assert np.abs(low[1:] - high[1:]).mean() > 0.1
+    assert [useful_copies(frames, 800) for frames in (10**3, 300_000, 10**7)] == [6, 4, 3]
 
 
 def test_the_guide_decides_the_words(work, run, systems, tmp_path, monkeypatch):
