@@ -15,7 +15,7 @@ noises=
 lexicon=
 lm_text=
 set="test"
-train_words=40000
+train_words=60000
 devel_words=2500
 test_words=2500
 leaves=1200
@@ -108,7 +108,7 @@ if stage 5 "repair the features, and decode them with Kaldi's GMM"; then
   masks+=(--doubts "scp:$dir/doubts.scp")
   features estimated_abys "$noisy" "${masks[@]}" --config conf/guided.conf --guide "$network" \
     --lattices "ark:$dir/estimated_network/lat.ark"
-  decode estimated_abys 0.07 17 "$noisy" estimated_abys
+  decode estimated_abys 0.07 14 "$noisy" estimated_abys
   features estimated_gmm "$noisy" "${masks[@]}" --config conf/gmm.conf --lattices "ark:$dir/estimated_direct/lat.ark"
   decode estimated_gmm 0.07 13 "$noisy" estimated_gmm
 fi
