@@ -89,7 +89,7 @@ if stage 0 "mix devel and test with noise"; then
   cr data subset --first "$data/devel_abys" $((total < 300 ? total : 300)) "$dir/devel_part"
 fi
 
-if stage 1 "train a GMM and a network on clean speech"; then
+if stage 1 "train a GMM on clean speech, and a network on masked speech"; then
   job recogniser cr align --cmvn utterance --feats-config $conf/mfcc.conf ${grammar:+--lm "$grammar"} \
     "$data/train" "$dir/recogniser"
   job network cr abys-train --steps "$network_steps" ${noises:+--noises "$noises"} \
