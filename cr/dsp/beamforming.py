@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import scipy
-from threadpoolctl import threadpool_limits
 
 from cr.dsp.framing import Framing
 from cr.dsp.level import rms, smooth
 from cr.dsp.spatial import beam_weights, cluster
 from cr.dsp.stft import istft, power, stft
+from cr.dsp.threads import one_thread
 
 # What a network's mask leaves of (samples,): anybody's speech if the flag is set, and else that which it knows best.
 Speech = Callable[[np.ndarray, bool], np.ndarray]
@@ -99,7 +99,7 @@ def beamform(pieces: Iterable[np.ndarray], rate: int, speech: Speech, speech_rat
     """
     step, before = round(STRETCH * rate), np.zeros(0, np.float32)
     for shares, last in _stretches(pieces, step, round(OVERLAP * rate)):
-        with threadpool_limits(1, "blas"):  # more threads round differently, and the clustering magnifies that
+        with one_thread():
             noise, count = _noise(shares, rate, speech, speech_rate), len(before)
         noise[:count] += np.linspace(1, 0, count, dtype=np.float32) * (before - noise[:count])
         yield (shares.sum(1) - noise)[: None if last else step]

@@ -21,6 +21,7 @@ from cr.dsp.features import FbankOptions, features_of
 from cr.dsp.level import relative, running_level
 from cr.dsp.resample import fit_length, resample
 from cr.dsp.stft import istft, stft
+from cr.dsp.threads import one_thread
 from cr.errors import CrError
 from cr.io.datadir import DataDir
 from cr.io.model import NETWORK, Part, config_facts, write_part
@@ -191,12 +192,13 @@ class System(ABC):
 
     def blocks(self, pieces: Iterable[np.ndarray], rate: int) -> Iterator[np.ndarray]:
         """Regroup a recording into blocks of bounded length that end in pauses. Each is restored on its own."""
-        return between_pauses(pieces, as_rate(rate), self.loudness, self.framing)
+        return between_pauses(pieces, as_rate(rate), one_thread()(self.loudness), self.framing)
 
     def unframed(self, samples: np.ndarray) -> Restored:
         """Audio shorter than a frame is kept as it is."""
         return Restored(np.zeros_like(samples), np.ones(1))
 
+    @one_thread()
     def _block(self, block: np.ndarray, rate: int, output_rate: int, talker: str | None = None) -> Restored:
         if talker is not None:
             block = self.parts(block, rate, [talker])[0].samples

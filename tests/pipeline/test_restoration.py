@@ -133,4 +133,4 @@ def test_baselines_reduce_the_damage(vowels, run, write_config, tmp_path, kind, 
 def test_the_network_for_a_gpu_agrees_with_the_exported_one(work, model, signals):
     planes = hear(signals(work / "noisy")[0], model.config).planes[:51]
     for ours, exported in zip(damaged_side_on("cpu", model.part)(planes), model.sides.damaged(planes), strict=True):
-        np.testing.assert_allclose(ours, exported, rtol=1e-3, atol=1e-3)
+        assert np.linalg.norm(ours - exported) < 0.05 * np.linalg.norm(ours)  # the exported trunk has 8 bits

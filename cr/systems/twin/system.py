@@ -10,6 +10,7 @@ import numpy as np
 
 from cr.dsp.resample import resample
 from cr.dsp.stft import power
+from cr.dsp.threads import one_thread
 from cr.errors import CrError
 from cr.io.model import DICTIONARY, NETWORK, REFINER, WEIGHTS, open_part
 from cr.nn.runtime import Network, load_weights
@@ -87,6 +88,7 @@ class TwinSystem(UnitSearcher):
         return Sides(base, self.config) if usable else None
 
     @cached_property
+    @one_thread()
     def separation(self) -> Separation:
         separator, recordings = separator_of(self.part), self.dictionary_part.facts["recordings"]
         if not same_features(separator.options(TwinOptions), self.config):
@@ -101,6 +103,7 @@ class TwinSystem(UnitSearcher):
             raise CrError("the base knows no talker; give it their clean speech with `cr enrol` or `cr train`")
         self.separation  # noqa: B018 (opened now, so that forked jobs share it)
 
+    @one_thread()
     def parts(self, block: np.ndarray, rate: int, talkers: Sequence[str]) -> list[Speaking]:
         samples, config = resample(block, rate, self.framing.rate), self.config
         if not self.framing.count(len(samples)):
