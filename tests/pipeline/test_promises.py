@@ -51,6 +51,13 @@ def test_the_output_beats_the_input(model, speech, signals):
     assert rms(np.concatenate(outputs)) == pytest.approx(rms(np.concatenate(clean)), rel=0.3)
 
 
+@with_a_dictionary
+def test_rumble_that_the_talkers_recordings_lack_is_not_taken_for_clean_speech(model, speech, signals):
+    for clean in signals(speech / "test"):
+        rumble = (0.4 * rms(clean) * np.sin(2 * np.pi * 25 * np.arange(len(clean)) / 16000)).astype(np.float32)
+        assert model.enhance(clean + rumble, 16000) @ rumble < 0.3 * rumble @ rumble
+
+
 def test_clean_speech_passes(model, speech, signals):
     for clean in signals(speech / "test"):
         assert rms(model.enhance(clean, 16000) - clean) < 0.03 * rms(clean)

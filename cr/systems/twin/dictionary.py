@@ -121,7 +121,8 @@ def build_dictionary(
     if enrolled:
         facts["enrolled"] = network.fingerprint
     if add:
-        present, lasting = open_part(model_dir, DICTIONARY, network), ("voices", "familiarity", "enrolled", "rate")
+        present = open_part(model_dir, DICTIONARY, network)
+        lasting = ("voices", "familiarity", "purity", "enrolled", "rate")
         facts |= {name: present.facts[name] for name in (*facts, *lasting) if name in present.facts}
     elif network.version > 1 and (rate := corpus_rate(clean, network.options(CopyOptions).framing)):
         facts["rate"] = rate

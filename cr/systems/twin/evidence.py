@@ -56,6 +56,14 @@ class Evidence:
         """The nats by which the input's bands lie above those of the predicted speech, on average."""
         return self._kept(self._excesses, self._excess, seconds)
 
+    def kept_decibels(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """How far what the filter keeps lies above what it removes, over 4 s, with any (bins,) weights on power."""
+        kept = np.abs(self.analysis.filtered)
+        removed = np.maximum(np.abs(self.analysis.heard.spectra) - kept, 0)
+        weights = np.ones(kept.shape[1], np.float32) if weights is None else weights
+        signal, noise = (smooth(part**2 @ weights, 4, self.framing) for part in (kept, removed))
+        return 10 * np.log10(signal / (noise + 1e-9) + 1e-9)
+
     def within(self, hertz: float, seconds: float) -> tuple[np.ndarray, np.ndarray]:
         """Of the bands under a frequency: their `uncertainty`, and the nats by which the input falls short there."""
         count = np.count_nonzero(

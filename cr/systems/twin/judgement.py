@@ -12,6 +12,7 @@ from cr.systems.twin.options import TwinOptions
 VOICE_SPAN = 2.0  # seconds over which a voice is judged
 VOICE_MARGIN = 0.075  # how far under the talker's usual `familiarity` a stranger's begins
 CLEAN = -0.9  # the logit above which speech is undamaged; it is under 0 because little of the training speech is
+PURE = 24.0  # dB; the filter removes this little even from studio speech
 NARROW = 7000  # Hz; the network's own verdict on an input that ends below this is always that it is damaged
 MOST_INPUT = 0.27  # the amplitude of the input that is added back in heavy noise at --polish=0
 HOLE = 0.22  # the share of its possible power under which a frame is filled with the input
@@ -46,13 +47,28 @@ def known_voice(evidence: Evidence, excess: np.ndarray, trust: np.ndarray) -> np
     return decide(support * np.minimum(evidence.analysis.activity, 1), evidence.framing)
 
 
-def undamaged(evidence: Evidence) -> np.ndarray:
-    """(frames,) bool."""
+def _near_speech(evidence: Evidence, seconds: float) -> np.ndarray:
+    """(frames,) from 0 to 1."""
+    return _ramp(smooth(np.maximum(evidence.analysis.activity - 0.1, 0), seconds, evidence.framing), 0.02, 0.1)
+
+
+def purity(evidence: Evidence) -> float:
+    """The `kept_decibels` of the speech in a recording, up to PURE."""
+    return min(PURE, float(np.average(evidence.kept_decibels(), 0, evidence.analysis.activity)))
+
+
+def undamaged(evidence: Evidence, known: np.ndarray, least_purity: float) -> np.ndarray:
+    """(frames,) bool. `least_purity` is that of the clean recordings of the talker of the `known` frames.
+
+    The network's verdict overlooks rumble, which many clean recordings have. So it counts for less where the filter
+    removes more than it does from any of those.
+    """
     analysis = evidence.analysis
     if analysis.clean.max() <= CLEAN:
         return np.zeros(len(analysis.clean), bool)
     masked = np.maximum(evidence.masking(2) - 0.22, 0)
-    return decide(analysis.clean[:, 0] - CLEAN - 5 * masked, evidence.framing)
+    removed = known * _near_speech(evidence, 2) * _ramp(least_purity - evidence.kept_decibels(), 1, 6)
+    return decide(analysis.clean[:, 0] - CLEAN - 5 * masked - 3 * removed, evidence.framing)
 
 
 def only_narrow(evidence: Evidence, width: float, trust: np.ndarray) -> np.ndarray:
@@ -123,15 +139,10 @@ def _caution(options: TwinOptions) -> float:
 
 def spared(evidence: Evidence) -> np.ndarray:
     """(frames,) how much of the filter's work to undo. Faint noise cannot go without faint detail of the speech."""
-    analysis = evidence.analysis
     masked = _caution(evidence.options) * _ramp(evidence.masking(2), 0.1, 0.2)
     if not masked.any():
         return masked
-    bands = mel_filters(evidence.options).sum(1)
-    kept = power(analysis.filtered) @ bands
-    removed = np.maximum(np.abs(analysis.heard.spectra) - np.abs(analysis.filtered), 0) ** 2 @ bands
-    decibels = 10 * np.log10(smooth(kept, 4, evidence.framing) / (smooth(removed, 4, evidence.framing) + 1e-9) + 1e-9)
-    return 0.7 * masked * _ramp(decibels, 19, 22.5)
+    return 0.7 * masked * _ramp(evidence.kept_decibels(mel_filters(evidence.options).sum(1)), 19, 22.5)
 
 
 def input_share(evidence: Evidence, restored: np.ndarray) -> np.ndarray:
@@ -141,8 +152,7 @@ def input_share(evidence: Evidence, restored: np.ndarray) -> np.ndarray:
     network is unsure, more is added to a frame that has come out far quieter than its speech may well be.
     """
     analysis, framing = evidence.analysis, evidence.framing
-    near_speech = _ramp(smooth(np.maximum(analysis.activity - 0.1, 0), 0.8, framing), 0.02, 0.1)
-    steady = MOST_INPUT * near_speech * _ramp(evidence.masking(1.5), 0.5, 1.9) ** 1.5
+    steady = MOST_INPUT * _near_speech(evidence, 0.8) * _ramp(evidence.masking(1.5), 0.5, 1.9) ** 1.5
     filters = mel_filters(evidence.options)
     hertz = filters.argmax(0) * framing.rate / framing.fft_size
     band = ((hertz > 300) & (hertz < 3400)).astype(np.float32)

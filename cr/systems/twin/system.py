@@ -39,6 +39,7 @@ class TwinSystem(UnitSearcher):
     name, Options, takes = "twin", TwinOptions, ("alignment", "rirs", "noises", "degraded", "init")
     size, predicted, most_misfit = 0, 2, 0.45
     widener: Widener | None = None
+    least_purity = 0.0
 
     @classmethod
     def train(cls, data: TrainingData, config: TwinOptions, model_dir: Path, device: str) -> None:
@@ -66,7 +67,7 @@ class TwinSystem(UnitSearcher):
         self.open_dictionary()
         facts = self.dictionary_part.facts
         self.voices, self.usual_familiarity = np.array([*facts["voices"].values()], np.float32), facts["familiarity"]
-        self.talkers = sorted(facts["voices"])
+        self.talkers, self.least_purity = sorted(facts["voices"]), facts.get("purity", 0.0)
         if "rate" in facts and self.config.widen and self.config.units:
             self.rate, self.widener = facts["rate"], Widener.of(self.dictionary_part, self.framing)
             self.predicted += len(self.widener.departures)
@@ -203,7 +204,7 @@ class TwinSystem(UnitSearcher):
             excess = judgement.familiarity(evidence, likeness, self.voices) - self.usual_familiarity
             known = judgement.known_voice(evidence, excess, trust)
         evidence, spectra, share = self._spectra(samples, evidence, path, trust, known)
-        intact, typical = judgement.undamaged(evidence), found[:, 2:]
+        intact, typical = judgement.undamaged(evidence, known, self.least_purity), found[:, 2:]
         if self.widener:
             width = self.widener.width(typical, self._envelope(analysis.power, heard))
             intact |= judgement.only_narrow(evidence, width, trust)

@@ -11,7 +11,7 @@ from cr.search.dictionary import Dictionary
 from cr.search.index import nearest_units
 from cr.systems.talkers import by_talker
 from cr.systems.twin.evidence import Evidence
-from cr.systems.twin.judgement import familiarity
+from cr.systems.twin.judgement import familiarity, purity
 from cr.systems.twin.options import TwinOptions
 from cr.systems.twin.sides import Sides
 
@@ -38,19 +38,20 @@ def note_voices(
     dictionary: Dictionary,
     index: faiss.Index,
 ) -> None:
-    """Update a dictionary's `voices` and usual `familiarity` from a sample of the recordings that were `added`."""
-    voices, usual, rate = facts.setdefault("voices", {}), [], options.framing.rate
+    """Update a dictionary's `voices`, usual `familiarity` and least `purity` from some `added` recordings."""
+    voices, usual, purities, rate = facts.setdefault("voices", {}), [], [], options.framing.rate
     for talker, utterances in by_talker(facts["recordings"], added).items():
         heard = []
         for utterance in list(utterances)[:: 1 + len(utterances) // SAMPLE]:
             samples = clean.audio(utterance, rate)[0]
             analysis, length = sides.analyse(samples[: LONGEST * rate]), options.framing.count(len(samples))
-            heard.append((analysis, _likeness(analysis.query, utterances[utterance], length, dictionary, index)))
-        voice = np.sum([analysis.activity @ analysis.voice for analysis, _ in heard], 0) + voices.get(talker, 0)
+            fit = _likeness(analysis.query, utterances[utterance], length, dictionary, index)
+            heard.append((Evidence(analysis, options), fit))
+        voice = np.sum([e.analysis.activity @ e.analysis.voice for e, _ in heard], 0) + voices.get(talker, 0)
         voices[talker] = voice.tolist()
         usual.append(
-            np.median(
-                [np.average(familiarity(Evidence(a, options), fit, voice[None]), 0, a.activity) for a, fit in heard]
-            )
+            np.median([np.average(familiarity(e, fit, voice[None]), 0, e.analysis.activity) for e, fit in heard])
         )
+        purities += [purity(evidence) for evidence, _ in heard]
     facts["familiarity"] = float(min([*usual, facts.get("familiarity", np.inf)]))
+    facts["purity"] = min([*purities, facts.get("purity", np.inf)])
