@@ -63,7 +63,7 @@ def test_kaldi_trains_and_decodes_unseen_sentences_of_other_talkers(work, tmp_pa
 def test_further_text_adds_its_words_and_their_order_to_the_language_model(tmp_path):
     language = runpy.run_path(str(RECIPE.with_name("librispeech_abys") / "local/prepare_lang.py"))
     (tmp_path / "lexicon.txt").write_text("so s o\nia i a\nit's i t s\n")
-    (tmp_path / "prose.txt").write_text('"It\N{RIGHT SINGLE QUOTATION MARK}s so," -- Zed\r\n\r\n...\n', "utf-8-sig")
+    (tmp_path / "prose.txt").write_text('"It\N{RIGHT SINGLE QUOTATION MARK}s _so_," -- Zed\r\n\r\n...\n', "utf-8-sig")
     prose = language["read_prose"](tmp_path / "prose.txt")
     assert prose == [["it's", "so", "zed"]]
     files = language["language_files"]({"a": "so ia"}, prose, tmp_path / "lexicon.txt")

@@ -19,7 +19,7 @@ from cr.io.text import read_lines, read_table, write_lines
 EPSILON, BACKOFF = "<eps>", "#0"
 START, BETWEEN, PAUSE = range(3)  # states of the lexicon
 VOCABULARY = 20_000  # the commonest words of any further text, which join those of the transcripts
-WORD = re.compile(r"\w+(?:'\w+)*")
+WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 
 
 def read_prose(path: Path) -> list[list[str]]:
