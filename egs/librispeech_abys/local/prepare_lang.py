@@ -3,6 +3,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import count
@@ -24,7 +25,7 @@ WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 
 def read_prose(path: Path) -> list[list[str]]:
     """The words of each line, spelt as in the transcripts: in lower case, and with no punctuation."""
-    lines = (line.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'") for _, line in read_lines(path))
+    lines = (unicodedata.normalize("NFC", line).lower().replace("’", "'") for _, line in read_lines(path))
     if not (sentences := [words for line in lines if (words := WORD.findall(line))]):
         raise CrError(f"{path}: holds no words")
     return sentences
