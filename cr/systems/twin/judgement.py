@@ -57,8 +57,8 @@ def purity(evidence: Evidence) -> float:
     return min(PURE, float(np.average(evidence.kept_decibels(), 0, evidence.analysis.activity)))
 
 
-def undamaged(evidence: Evidence, known: np.ndarray, least_purity: float) -> np.ndarray:
-    """(frames,) bool. `least_purity` is that of the clean recordings of the talker of the `known` frames.
+def undamaged(evidence: Evidence, least_purity: float) -> np.ndarray:
+    """(frames,) bool. `least_purity` is that of the clean recordings in the dictionary.
 
     The network's verdict overlooks rumble, which many clean recordings have. So it counts for less where the filter
     removes more than it does from any of those.
@@ -67,7 +67,7 @@ def undamaged(evidence: Evidence, known: np.ndarray, least_purity: float) -> np.
     if analysis.clean.max() <= CLEAN:
         return np.zeros(len(analysis.clean), bool)
     masked = np.maximum(evidence.masking(2) - 0.22, 0)
-    removed = known * _near_speech(evidence, 2) * _ramp(least_purity - evidence.kept_decibels(), 1, 6)
+    removed = _near_speech(evidence, 2) * _ramp(least_purity - evidence.kept_decibels(), 1, 6)
     return decide(analysis.clean[:, 0] - CLEAN - 5 * masked - 3 * removed, evidence.framing)
 
 

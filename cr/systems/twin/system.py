@@ -32,14 +32,14 @@ from cr.systems.twin.widening import Widener
 
 REFINER_FILE = "refiner.onnx"
 VOICED = 0.15  # the probability of voicing above which a frame gets new phases; each change of source costs
-JUDGED = ("mel", "doubt", "pitch", "clean")  # what is still used of an Analysis after fusion
+JUDGED = ("filtered", "mel", "doubt", "pitch", "clean")  # what is still used of an Analysis after fusion
 
 
 class TwinSystem(UnitSearcher):
     name, Options, takes = "twin", TwinOptions, ("alignment", "rirs", "noises", "degraded", "init")
     size, predicted, most_misfit = 0, 2, 0.45
     widener: Widener | None = None
-    least_purity = 0.0
+    least_purity = -math.inf
 
     @classmethod
     def train(cls, data: TrainingData, config: TwinOptions, model_dir: Path, device: str) -> None:
@@ -67,7 +67,7 @@ class TwinSystem(UnitSearcher):
         self.open_dictionary()
         facts = self.dictionary_part.facts
         self.voices, self.usual_familiarity = np.array([*facts["voices"].values()], np.float32), facts["familiarity"]
-        self.talkers, self.least_purity = sorted(facts["voices"]), facts.get("purity", 0.0)
+        self.talkers, self.least_purity = sorted(facts["voices"]), facts.get("purity", -math.inf)
         if "rate" in facts and self.config.widen and self.config.units:
             self.rate, self.widener = facts["rate"], Widener.of(self.dictionary_part, self.framing)
             self.predicted += len(self.widener.departures)
@@ -204,7 +204,7 @@ class TwinSystem(UnitSearcher):
             excess = judgement.familiarity(evidence, likeness, self.voices) - self.usual_familiarity
             known = judgement.known_voice(evidence, excess, trust)
         evidence, spectra, share = self._spectra(samples, evidence, path, trust, known)
-        intact, typical = judgement.undamaged(evidence, known, self.least_purity), found[:, 2:]
+        intact, typical = judgement.undamaged(evidence, self.least_purity), found[:, 2:]
         if self.widener:
             width = self.widener.width(typical, self._envelope(analysis.power, heard))
             intact |= judgement.only_narrow(evidence, width, trust)
