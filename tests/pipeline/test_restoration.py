@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,7 +12,10 @@ from cr.errors import CrError
 from cr.io.archive import open_archive
 from cr.io.audio import write_audio
 from cr.io.text import read_table
+from cr.nn.export import EVEN_FRAMES, export_graph
+from cr.nn.runtime import Network, load_weights
 from cr.systems.blocks import BLOCK, SHORTEST_TAIL
+from cr.systems.twin.network import Heads
 from cr.systems.twin.spectra import hear
 from cr.systems.twin.training import damaged_side_on
 
@@ -132,5 +136,9 @@ def test_baselines_reduce_the_damage(vowels, run, write_config, tmp_path, kind, 
 
 def test_the_network_for_a_gpu_agrees_with_the_exported_one(work, model, signals):
     planes = hear(signals(work / "noisy")[0], model.config).planes[:51]
-    for ours, exported in zip(damaged_side_on("cpu", model.part)(planes), model.sides.damaged(planes), strict=True):
-        assert np.linalg.norm(ours - exported) < 0.05 * np.linalg.norm(ours)  # the exported trunk has 8 bits
+    side = damaged_side_on("cpu", model.part)
+    graph = export_graph(side.module, {"spectra": torch.ones(1, 32, 257, 2)}, Heads._fields, EVEN_FRAMES)
+    in_floats = Network(graph, load_weights(model.sides.weights, "damaged."))
+    for ours, exact, coarse in zip(side(planes), in_floats(planes), model.sides.damaged(planes), strict=True):
+        np.testing.assert_allclose(ours, exact, rtol=1e-3, atol=1e-3)
+        assert np.linalg.norm(ours - coarse) < 0.05 * np.linalg.norm(ours)  # the model's own trunk has 8 bits
