@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 import click
@@ -53,11 +53,9 @@ def lexicon_arcs(entries: list[tuple[str, tuple[str, ...]]]) -> Iterator[str]:
     yield from (f"{PAUSE} {BETWEEN} {SILENCE} {EPSILON}", f"{BETWEEN} {BETWEEN} {BACKOFF} {BACKOFF}", f"{BETWEEN}")
     fresh = count(PAUSE + 1)
     for word, form in entries:
-        source = BETWEEN
-        for phone in form[:-1]:
-            yield f"{source} {(source := next(fresh))} {phone} {word}"
-            word = EPSILON
-        yield from either(source, form[-1], word)
+        states, outputs = [BETWEEN, *islice(fresh, len(form) - 1)], [word] + [EPSILON] * (len(form) - 1)
+        yield from (f"{states[at]} {states[at + 1]} {form[at]} {outputs[at]}" for at in range(len(form) - 1))
+        yield from either(states[-1], form[-1], outputs[-1])
 
 
 def grammar_arcs(grammar: Grammar) -> Iterator[str]:
