@@ -1,4 +1,4 @@
-"""Pitch tracks and pitch marks of clean speech."""
+"""Pitch tracks and pitch marks of clean speech, and the periodicity of any sound."""
 
 import numpy as np
 import scipy
@@ -8,6 +8,7 @@ from cr.dsp.stft import power, window
 from cr.dsp.viterbi import viterbi
 
 LOWEST, HIGHEST = 55.0, 500.0  # Hz
+RUMBLE = 190  # Hz
 CANDIDATES = 5
 FRAMES_AT_ONCE = 5000
 VOICING_THRESHOLD = 0.5
@@ -48,6 +49,15 @@ def _track(frames: np.ndarray, rate: int) -> np.ndarray:
     transitions[:, -1, -1] = 0
     hertz = np.column_stack([rate / lag, np.zeros(count)])
     return hertz[np.arange(count), viterbi(scores, transitions)].astype(np.float32)
+
+
+def periodicity(powers: np.ndarray, framing: Framing) -> np.ndarray:
+    """(frames,) from (frames, bins): the highest autocorrelation at a voice's period, of the sound above any rumble."""
+    flattened = np.sqrt(powers)
+    flattened[:, : round(RUMBLE * framing.fft_size / framing.rate)] = 0
+    correlation = np.fft.irfft(flattened)
+    lags = slice(int(framing.rate / HIGHEST), framing.fft_size // 2)
+    return correlation[:, lags].max(1, initial=0) / (correlation[:, 0] + 1e-20)
 
 
 def cycles(pitch: np.ndarray, framing: Framing, length: int) -> np.ndarray:

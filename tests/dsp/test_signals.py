@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from cr.dsp.features import FbankOptions, fbank
 from cr.dsp.framing import Framing, convert_framing
 from cr.dsp.level import relative, running_level
-from cr.dsp.pitch import pitch_marks, track_pitch
+from cr.dsp.pitch import periodicity, pitch_marks, track_pitch
 from cr.dsp.splice import splice
-from cr.dsp.stft import istft, stft
+from cr.dsp.stft import istft, power, stft
 
 OURS, KALDI = Framing(), Framing(16000, 400, 160, True)
 
@@ -30,6 +30,13 @@ def test_the_inverse_stft_gives_the_signal_back(framing, length):
 def test_converting_a_framing_keeps_values_at_their_times():
     times = OURS.centres(60)[:, None].astype(np.float32)
     np.testing.assert_allclose(convert_framing(times, OURS, KALDI, 90)[:, 0], KALDI.centres(90), rtol=1e-5)
+
+
+@pytest.mark.parametrize(("low", "high"), [(90, 110), (200, 380)])
+def test_a_voice_is_periodic_and_noise_over_a_rumble_is_not(low, high):
+    noise = np.random.default_rng(low).normal(0, 0.001, 16000) + 0.01 * np.sin(2 * np.pi * np.arange(16000) / 200)
+    voice, pause = (periodicity(power(stft(x, OURS, "sine")), OURS) for x in (glide(low, high)[0] + noise, noise))
+    assert np.median(voice) > 0.3 > pause.max()
 
 
 @pytest.mark.parametrize(("low", "high"), [(75, 110), (140, 100), (200, 380)])

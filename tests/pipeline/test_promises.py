@@ -63,6 +63,14 @@ def test_clean_speech_passes(model, speech, signals):
         assert rms(model.enhance(clean, 16000) - clean) < 0.03 * rms(clean)
 
 
+def test_speech_just_after_far_louder_speech_is_kept(model, speech, signals):
+    clean = signals(speech / "test")
+    for loud in clean[1:]:
+        quiet = 0.005 * clean[0][:16000]
+        after = model.enhance(np.concatenate([loud, quiet, loud]), 16000)[len(loud) : -len(loud)]
+        assert after @ quiet > 0.9 * quiet @ quiet
+
+
 def test_noise_alone_is_turned_down(model):
     noise = np.random.default_rng(0).normal(0, 0.05, 32000)
     assert rms(model.enhance(noise, 16000)) < 0.2 * rms(noise)

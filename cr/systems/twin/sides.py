@@ -8,7 +8,7 @@ import numpy as np
 
 from cr.dsp.features import FbankOptions, mel_filters
 from cr.dsp.level import smooth
-from cr.dsp.pitch import HIGHEST, LOWEST
+from cr.dsp.pitch import HIGHEST, LOWEST, periodicity
 from cr.dsp.stft import power
 from cr.io.model import WEIGHTS, Part
 from cr.nn.runtime import Network, load_weights
@@ -20,6 +20,7 @@ DAMAGED, CLEAN = "damaged.onnx", "clean.onnx"
 SIDE_FILES = (DAMAGED, CLEAN, WEIGHTS)
 QUIET, SHORTEST_QUIET = 0.03, 0.5  # a power relative to the level, and the seconds for which it must stay under that
 SPOKEN = 0.15  # the share of such a stretch that must be clear voiced speech
+PERIODIC, FEWEST_PERIODIC = 0.3, 0.04  # a periodicity, and the share of a stretch that passes it if it has such speech
 
 
 @dataclass(frozen=True)
@@ -93,11 +94,12 @@ class Sides:
         return Analysis(heard, filtered.view(np.complex64)[..., 0], *others)
 
     def analyse(self, samples: np.ndarray) -> Analysis:
-        """Beside loud speech, far quieter speech passes for noise. So each quiet stretch is also heard on its own."""
+        """Beside loud speech, far quieter speech passes for noise. So a quiet stretch is also heard on its own."""
         analysis, framing = self._analyse(samples), self.options.framing
         quiet = smooth(analysis.power @ mel_filters(self.options).mean(1), 0.1, framing) < QUIET
         for first, end in np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2).tolist():
-            if (end - first) * framing.hop >= SHORTEST_QUIET * framing.rate:
+            lasts = (end - first) * framing.hop >= SHORTEST_QUIET * framing.rate
+            if lasts and np.mean(periodicity(analysis.power[first:end], framing) > PERIODIC) >= FEWEST_PERIODIC:
                 alone = self._analyse(samples[first * framing.hop : end * framing.hop + framing.window])
                 rows = slice(first + 1, end - 1)  # the frames at its ends are of mirrored samples
                 own = slice(1, end - first - 1)
