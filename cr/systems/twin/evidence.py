@@ -56,12 +56,16 @@ class Evidence:
         """The nats by which the input's bands lie above those of the predicted speech, on average."""
         return self._kept(self._excesses, self._excess, seconds)
 
+    @cached_property
+    def _kept_and_removed(self) -> tuple[np.ndarray, np.ndarray]:
+        """(frames, bins) powers."""
+        kept = np.abs(self.analysis.filtered)
+        return kept**2, np.maximum(np.abs(self.analysis.heard.spectra) - kept, 0) ** 2
+
     def kept_decibels(self, weights: np.ndarray | None = None) -> np.ndarray:
         """How far what the filter keeps lies above what it removes, over 4 s, with any (bins,) weights on power."""
-        kept = np.abs(self.analysis.filtered)
-        removed = np.maximum(np.abs(self.analysis.heard.spectra) - kept, 0)
-        weights = np.ones(kept.shape[1], np.float32) if weights is None else weights
-        signal, noise = (smooth(part**2 @ weights, 4, self.framing) for part in (kept, removed))
+        weights = np.ones(self.analysis.filtered.shape[1], np.float32) if weights is None else weights
+        signal, noise = (smooth(part @ weights, 4, self.framing) for part in self._kept_and_removed)
         return 10 * np.log10(signal / (noise + 1e-9) + 1e-9)
 
     def within(self, hertz: float, seconds: float) -> tuple[np.ndarray, np.ndarray]:

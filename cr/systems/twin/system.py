@@ -67,7 +67,7 @@ class TwinSystem(UnitSearcher):
         self.open_dictionary()
         facts = self.dictionary_part.facts
         self.voices, self.usual_familiarity = np.array([*facts["voices"].values()], np.float32), facts["familiarity"]
-        self.talkers, self.least_purity = sorted(facts["voices"]), facts.get("purity", -math.inf)
+        self.talkers, self.least_purity = sorted(facts["voices"]), facts["purity"]
         if "rate" in facts and self.config.widen and self.config.units:
             self.rate, self.widener = facts["rate"], Widener.of(self.dictionary_part, self.framing)
             self.predicted += len(self.widener.departures)
@@ -122,7 +122,7 @@ class TwinSystem(UnitSearcher):
         return Features(analysis.mel, analysis.heard.level).amplitude
 
     def speech_mask(self, samples: np.ndarray, anybody: bool) -> np.ndarray:
-        """A talker's own network takes other talkers for noise, so the mask for `anybody` is the base's."""
+        """A talker's own network serves other talkers less well, so the mask for `anybody` is the base's."""
         return (anybody and self.base or self.sides).analyse(samples).mask
 
     def shortlist(self, analysis: Analysis, dense: bool = False, without: Collection[int] = ()) -> Candidates:
