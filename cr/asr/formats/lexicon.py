@@ -43,17 +43,18 @@ def default_lexicon() -> Lexicon:
     return {**lexicon, **{word: [*lexicon[word], form] for word, form in BRITISH.items()}}
 
 
-def choose_lexicon(path: Path | str | None, spoken: Iterable[str]) -> Lexicon:
+def choose_lexicon(path: Path | str | None, spoken: Iterable[str], fate: str = "modelled by spelling") -> Lexicon:
     """The lexicon for the `spoken` words: the user's if there is one, and else CMUdict if they are English.
 
     Another language gets an empty one, so that all its words are modelled by spelling. CMUdict has entries for many
-    foreign words, such as German "die" and "und", but gives the sounds of English.
+    foreign words, such as German "die" and "und", but gives the sounds of English. Warnings tell the `fate` that the
+    caller has for words without an entry.
     """
     words = list(spoken)
     if not path and (language := detect_language(words)) != ENGLISH:
-        log.warning("the transcripts are not English (%s), so words are modelled by spelling; see --lexicon", language)
+        log.warning("the transcripts are not English (%s), so words are %s; see --lexicon", language, fate)
         return {}
     lexicon = read_lexicon(path) if path else default_lexicon()
     if missing := [word for word in sorted(words) if not look_up(word, lexicon)]:
-        log.warning("%s lacks these words, so they are modelled by spelling: %s", path or "CMUdict", name_some(missing))
+        log.warning("%s lacks these words, so they are %s: %s", path or "CMUdict", fate, name_some(missing))
     return lexicon

@@ -76,7 +76,8 @@ def language_files(text: Mapping[str, str], prose: list[list[str]], given: Path 
         return [word if word in lexicon else UNKNOWN for word in words]
 
     spoken = {word for line in text.values() for word in line.split()}
-    known, written = choose_lexicon(given, sorted(spoken)), Counter(word for words in prose for word in words)
+    known = choose_lexicon(given, sorted(spoken), f"trained as {UNKNOWN} and never recognised")
+    written = Counter(word for words in prose for word in words)
     vocabulary = sorted(spoken | {word for word, _ in written.most_common(VOCABULARY)})
     lexicon = {word: forms for word in vocabulary if (forms := look_up(word, known))} | {UNKNOWN: [(GARBAGE,)]}
     sentences = {key: in_lexicon(line.split()) for key, line in text.items()}

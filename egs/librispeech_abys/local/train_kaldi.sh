@@ -13,10 +13,7 @@ echo --norm-vars=true | tee mono/cmvn_opts >tri/cmvn_opts
 echo --left-context=3 --right-context=3 >tri/splice_opts
 
 raw() { (cd "$top" && copy-feats "scp:$1/feats.scp" ark:-); }
-normalised() {
-  raw "$data" | compute-cmvn-stats "--spk2utt=ark:$data/spk2utt" ark:- ark:cmvn.ark
-  raw "$1" | apply-cmvn --config=tri/cmvn_opts "--utt2spk=ark:$1/utt2spk" ark:cmvn.ark ark:- ark:-
-}
+normalised() { raw "$1" | apply-cmvn --config=tri/cmvn_opts "--utt2spk=ark:$1/utt2spk" ark:cmvn.ark ark:- ark:-; }
 spliced() { splice-feats --left-context=3 --right-context=3 ark:normalised.ark ark:-; }
 transform() { spliced | transform-feats tri/final.mat ark:- ark:tri/feats.ark; }
 speech_posteriors() { ali-to-post "ark:$1/ali.ark" ark:- | weight-silence-post 0 1 "$1/final.mdl" ark:- ark:-; }
@@ -49,6 +46,7 @@ rotate() {
 fstcompile --isymbols=lang/phones.txt --osymbols=lang/words.txt lang/L.txt | fstarcsort --sort_type=olabel >L.fst
 fstcompile --isymbols=lang/words.txt --osymbols=lang/words.txt lang/G.txt | fstconnect | fstarcsort >G.fst
 
+raw "$data" | compute-cmvn-stats "--spk2utt=ark:$data/spk2utt" ark:- ark:cmvn.ark
 normalised "$small" | add-deltas ark:- ark:mono/feats.ark
 gmm-init-mono --train-feats=ark:mono/feats.ark lang/topo 39 mono/final.mdl mono/tree
 compile mono "$small"
