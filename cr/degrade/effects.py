@@ -55,6 +55,11 @@ def music(signal: Signal, snr: float) -> np.ndarray:
     return add_interference(signal, interference.music(len(signal.samples), signal.rate, signal.rng), snr)
 
 
+@effect(snr=SNR)
+def cries(signal: Signal, snr: float) -> np.ndarray:
+    return add_interference(signal, interference.cries(len(signal.samples), signal.rate, signal.rng), snr)
+
+
 @effect(snr=SNR, talkers=(1, 1, 20))
 def babble(signal: Signal, snr: float, talkers: float) -> np.ndarray:
     if signal.kind == "absent":

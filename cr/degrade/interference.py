@@ -56,6 +56,32 @@ def music(length: int, rate: int, rng: np.random.Generator) -> np.ndarray:
     return mix
 
 
+def cries(length: int, rate: int, rng: np.random.Generator) -> np.ndarray:
+    """The calls of one infant, animal or alarm: gliding tones, more or less rough, pitched above an adult's speech."""
+    pitch, seconds = np.exp(rng.uniform(np.log([330, 0.1]), np.log([rng.choice([600, 600, 2400]), 1.5])))
+    roughness, breath, decay = 0.08 * rng.random() ** 2, rng.random() ** 3, rng.choice([0, 0, 3])
+    harmonics = np.arange(1, max(1, int(0.42 * rate / pitch)) + 1)
+    timbre = rng.uniform(0.3, 1, len(harmonics)) * harmonics ** -rng.uniform(0, 1.5)
+    period = np.fft.irfft(np.append(0, timbre * np.exp(2j * np.pi * rng.random(len(harmonics)))), 4096)
+    sound, start = np.zeros(length, np.float32), -int(rng.uniform(0, 0.25) * min(seconds * rate, length))
+    while start < length:
+        span = int(seconds * rate * rng.uniform(0.6, 1.4))
+        place = np.linspace(0, 1, span)
+        glide, jitter, swell = (
+            np.interp(place, np.linspace(0, 1, knots), rng.standard_normal(knots))
+            for knots in (rng.integers(2, 7), 2 + 250 * span // rate, 6)
+        )
+        arch = np.sin(np.pi * place).clip(0) ** 0.5
+        hertz = pitch * np.exp(0.1 * glide + roughness * jitter + 0.25 * (arch - 0.8))
+        call = period[(np.cumsum(hertz) * 4096 / rate).astype(int) % 4096] / rms(period)
+        call = (call + breath * rng.standard_normal(span)) * arch * np.exp(0.5 * swell - decay * place)
+        part = call[max(-start, 0) : length - start]
+        sound[max(start, 0) :][: len(part)] += part
+        start += span + int(rng.uniform(0.03, 0.5) * rate)
+    formants = equalise(sound, rate, 15, rng, knots=int(rng.integers(8, 24)))
+    return shape(formants, rate, lambda f: (1 + (f / rng.uniform(1000, 6000)) ** 2) ** -1)
+
+
 def other_voice(speech: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndarray:
     """The same speech as another talker might say it: formants and pitch moved apart, and often reversed."""
     framing = Framing(rate, rate * 32 // 1000, rate * 16 // 1000)

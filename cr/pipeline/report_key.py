@@ -41,6 +41,7 @@ EFFECTS = {
     "noise": "noise at {snr} dB SNR",
     "generated_noise": "generated noise at {snr} dB SNR",
     "music": "generated music at {snr} dB SNR",
+    "cries": "generated cries at {snr} dB SNR",
     "babble": "other voices at {snr} dB SNR",
     "hum": "mains hum at {snr} dB SNR",
     "band": "a filter that keeps {low} to {high} Hz",

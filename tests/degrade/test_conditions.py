@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
 import scipy.signal
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from cr.degrade.conditions import EFFECTS, Sources, damage, parse_effect
 from cr.degrade.files import DEFAULT_MIXTURE, read_conditions, read_mixture
+from cr.degrade.interference import cries
 from cr.degrade.parallel import match_recording
 from cr.degrade.registry import Definition
 from cr.degrade.rooms import simulated_response
@@ -62,7 +65,7 @@ def test_simulated_rooms_decay_within_their_stated_range(seed):
     assert 0.08 < measure_rt60(simulated_response(seed, RATE), RATE, decay_db=20) < 1.0
 
 
-@pytest.mark.parametrize("effect", ["noise", "generated_noise", "music", "babble"])
+@pytest.mark.parametrize("effect", ["noise", "generated_noise", "music", "cries", "babble"])
 def test_interference_has_the_snr_asked_for(speech, effect):
     made = apply(speech, f"{effect}:snr=-6/9")
     assert made.snr in (-6, 9)
@@ -157,3 +160,11 @@ def test_an_effect_that_returns_nonsense_is_named(made, cause, monkeypatch):
     monkeypatch.setitem(EFFECTS, "mine", Definition(lambda signal: made, "damaged", {}, ""))
     with pytest.raises(CrError, match=f"`mine` .*{cause}"):
         apply(np.ones(9), "mine")
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.integers(0, 10**6), st.integers(50, 20000), st.sampled_from([8000, 16000, 48000]))
+def test_cries_of_any_length_make_a_sound(seed, length, rate):
+    sound = cries(length, rate, np.random.default_rng(seed))
+    assert (sound.shape, sound.dtype) == ((length,), np.float32)
+    assert 0 < rms(sound) < np.inf
