@@ -10,7 +10,7 @@ from cr.systems.twin.evidence import Evidence
 from cr.systems.twin.options import TwinOptions
 
 VOICE_SPAN = 2.0  # seconds over which a voice is judged
-VOICE_MARGIN = 0.075  # how far under the talker's usual `familiarity` a stranger's begins
+VOICE_MARGIN = 0.085  # how far under the talker's usual `familiarity` a stranger's begins
 CLEAN = -0.9  # the logit above which speech is undamaged; it is under 0 because little of the training speech is
 PURE = 24.0  # dB; the filter removes this little even from studio speech
 NARROW = 7000  # Hz; the network's own verdict on an input that ends below this is always that it is damaged
@@ -34,7 +34,7 @@ def familiarity(evidence: Evidence, likeness: np.ndarray, voices: np.ndarray) ->
     voice = smooth(evidence.analysis.activity[:, None] * evidence.analysis.voice, VOICE_SPAN, evidence.framing)
     cosine = (voice @ voices.T / np.linalg.norm(voices, axis=1)).max(1) / (np.linalg.norm(voice, axis=1) + 1e-9)
     fit = evidence.where_spoken(likeness, VOICE_SPAN)
-    return fit + 0.25 * cosine + 0.22 * evidence.uncertainty(VOICE_SPAN)
+    return fit + 0.18 * cosine + 0.13 * evidence.uncertainty(VOICE_SPAN)
 
 
 def known_voice(evidence: Evidence, excess: np.ndarray, trust: np.ndarray) -> np.ndarray:
