@@ -114,3 +114,13 @@ def test_a_batch_is_the_same_whatever_was_drawn_before_it(speech, tmp_path):
     unbroken = batches(range(4))
     np.testing.assert_equal(batches(range(2, 4)), unbroken[2:])
     assert not np.array_equal(unbroken[2].damaged, unbroken[3].damaged)
+
+
+@pytest.mark.parametrize(("codec", "least", "share"), [(1, 0, 0.1), (1, 0.5, 0.5), (36, 0.5, 0.8), (0, 0.5, 0)])
+def test_codecs_get_the_share_asked_for_if_the_mixture_has_any(speech, tmp_path, codec, least, share):
+    (mixture := tmp_path / "mixture").write_text("clean 9 clean\n" + f"coded {codec} opus\n" * bool(codec))
+    config, data = TwinOptions(mixture=str(mixture)), TrainingData(DataDir.load(speech / "test"))
+    damager, rng = Material(data, config, tmp_path / "model").damager, np.random.default_rng(0)
+    assert np.mean([not damager.any_piece(8, rng, least).in_phase for _ in range(200)]) == pytest.approx(
+        share, abs=0.08
+    )

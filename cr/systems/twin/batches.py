@@ -117,8 +117,10 @@ class Damager:
         pair = self.pairs.draw(frames, rng)
         return self._described(pair.damaged, pair.target, pair.rows, pair.speed)
 
-    def any_piece(self, frames: int, rng: np.random.Generator) -> Piece:
-        return self.given_piece(frames, rng) or self.piece(frames, rng.random() < self.coded_share, rng)
+    def any_piece(self, frames: int, rng: np.random.Generator, least_coded: float = 0) -> Piece:
+        """Codecs have at least that share, if the mixture has any."""
+        share = self.coded_share and max(self.coded_share, least_coded)
+        return self.given_piece(frames, rng) or self.piece(frames, rng.random() < share, rng)
 
     def sample(self) -> np.ndarray:
         """Some damaged audio, which differs if the rooms, the noises or the mixture do."""

@@ -27,6 +27,7 @@ from cr.systems.twin.system import REFINER_FILE, TwinSystem
 PIECE, CROP, EPOCHS = 160, 48, 4  # frames in an example and in a crop of it; how often each is seen
 SCRATCH_STEPS, SCRATCH_RATE, TUNING_RATE = 1000, 0.004, 0.002
 WORTHWHILE = 400  # after fewer updates of the network, the base's refiner serves unchanged
+FEWEST_STEPS, LEAST_CODED = 550, 1 / 3  # it does most after a codec, and is erratic there if it has seen little of that
 DEVEL_SHARE = 0.04
 
 
@@ -50,7 +51,7 @@ def make_examples(system: TwinSystem, material: Material, count: int) -> list[np
 
     def rebuild(number: int) -> list[np.ndarray]:
         rng = np.random.default_rng([config.seed, number, 2])
-        piece = material.damager.any_piece(PIECE + config.framing.window // config.framing.hop, rng)
+        piece = material.damager.any_piece(PIECE + config.framing.window // config.framing.hop, rng, LEAST_CODED)
         own = {utterances[place] for place in np.unique(np.searchsorted(starts, piece.rows, "right") - 1)}
         analysis = system.sides.analyse(piece.damaged)
         shortlist = system.shortlist(analysis, without=[n for utterance in own for n in recordings[utterance]])
@@ -80,7 +81,8 @@ def train_refiner(material: Material, model_dir: Path, device: str = "cpu") -> N
     refiner = Refiner(config)
     if start:
         refiner.load_state_dict(safetensors.torch.load(start.checked(WEIGHTS)))
-    if steps := config.refiner_steps or (updates // 4 * (updates >= WORTHWHILE) if start else SCRATCH_STEPS):
+    tuning = max(updates // 4, FEWEST_STEPS) * (updates >= WORTHWHILE)
+    if steps := config.refiner_steps or (tuning if start else SCRATCH_STEPS):
         system, crops = TwinSystem(network, replace(config, refine=False)), 2 * config.batch_size
         arrays = make_examples(system, material, max(4, steps * crops * CROP // PIECE // EPOCHS))
         held = max(1, int(DEVEL_SHARE * len(arrays[0])))
