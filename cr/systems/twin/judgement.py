@@ -61,14 +61,15 @@ def undamaged(evidence: Evidence, least_purity: float) -> np.ndarray:
     """(frames,) bool. `least_purity` is that of the clean recordings in the dictionary.
 
     The network's verdict overlooks rumble, which many clean recordings have. So it counts for less where the filter
-    removes more than it does from any of those.
+    removes more than it does from any of those. It needs less certainty where the filter removes next to nothing.
     """
     analysis = evidence.analysis
     if analysis.clean.max() <= CLEAN:
         return np.zeros(len(analysis.clean), bool)
     masked = np.maximum(evidence.masking(2) - 0.22, 0)
-    removed = _near_speech(evidence, 2) * _ramp(least_purity - evidence.kept_decibels(), 1, 6)
-    return decide(analysis.clean[:, 0] - CLEAN - 5 * masked - 3 * removed, evidence.framing)
+    kept = evidence.kept_decibels()
+    removed, pure = _near_speech(evidence, 2) * _ramp(least_purity - kept, 1, 6), _ramp(kept, PURE, PURE + 2)
+    return decide(analysis.clean[:, 0] - CLEAN - 5 * masked - 3 * removed + 0.5 * pure, evidence.framing)
 
 
 def only_narrow(evidence: Evidence, width: float, trust: np.ndarray) -> np.ndarray:
